@@ -1,0 +1,1 @@
+"""Reads recipe sites into the database."""

@@ -1,0 +1,1 @@
+"""Loads files, maps titles to dishes and counts them."""
