@@ -1,0 +1,132 @@
+"""What a site must provide: which URLs matter, and what their pages hold.
+
+A site is pure: a page goes in and records come out. Fetching, politeness, cleaning and storage are the
+engine's. A site only ever deals in its real URLs; the engine translates them to and from `--base-url`.
+"""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+from foodchi.errors import BadInputError
+
+BLOCK_STATUSES = frozenset({403, 418, 429})
+
+
+class PageError(BadInputError):
+    """This one page cannot be read: it is cut short, too large or not what its URL promises."""
+
+
+class DriftError(PageError):
+    """Something that every such page has is gone, so the site's layout has probably changed."""
+
+    def __init__(self, selector: str) -> None:
+        super().__init__(f"nothing matches {selector}; the site's layout may have changed")
+        self.selector = selector
+
+
+class Kind(NamedTuple):
+    """A kind of page. Kinds are fetched in order of `stars`, and are blocked and rested separately."""
+
+    stars: float  # New stars expected from one request, on the page itself or where it leads.
+    revisit: bool = True  # False for pages that are only worth reading once.
+
+
+class Address(NamedTuple):
+    """What a URL says about its page. A list is any run of numbered pages that holds stars."""
+
+    url: str  # The one spelling under which the page is stored.
+    kind: str
+    list_id: str | None = None  # Unique within the site, over all kinds.
+    page: int = 1
+    owner: str | None = None  # The user whose page this is, if the URL itself tells.
+
+
+class User(NamedTuple):
+    user_id: str
+    name: str | None = None
+
+
+class Recipe(NamedTuple):
+    """None and empty mean "not on this page", and never erase what another page gave."""
+
+    recipe_id: str
+    title: str | None = None
+    ingredients: Sequence[str] = ()
+    url: str | None = None
+
+
+class Star(NamedTuple):
+    user_id: str
+    recipe_id: str
+    rating: float | None = None
+    starred_at: datetime | None = None  # With a time zone.
+
+
+class Link(NamedTuple):
+    """An absolute URL in any spelling and on any host: the engine keeps those that `locate` knows."""
+
+    url: str
+    lastmod: datetime | None = None  # With a time zone.
+
+
+class Pager(StrEnum):
+    """What a list page says about the page after it."""
+
+    NEXT = "next"
+    LAST = "last"
+    ABSENT = "absent"  # It says nothing: a short list, or a pager that we no longer recognise.
+
+
+@dataclass(slots=True)
+class Page:
+    """What one page yields. An empty list, and a page past a list's end, have no stars and are no error."""
+
+    users: list[User] = field(default_factory=list)
+    recipes: list[Recipe] = field(default_factory=list)
+    stars: list[Star] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    owner: str | None = None  # The user whose list this is; None for a list of many users' stars.
+    pager: Pager = Pager.ABSENT
+    missing: Counter[str] = field(default_factory=Counter)  # Optional fields that were not found.
+
+
+class Response(NamedTuple):
+    url: str
+    body: bytes  # Content-Encoding is already undone; a `.gz` file is still packed.
+    status: int = 200
+    redirect: str | None = None  # The absolute URL that a 3xx points to.
+
+    @property
+    def text(self) -> str:
+        return self.body.decode("utf-8", errors="replace")
+
+
+class Site(ABC):
+    """Subclass this, and register the class under the entry point group `foodchi.sites`."""
+
+    name: str
+    origins: Sequence[str]  # Such as "https://www.example.com". Nothing else is ever fetched.
+    start_urls: Sequence[str]
+    kinds: Mapping[str, Kind]
+    pager_selector: str = "the pager"  # Named when a list turns out to go on past a missing pager.
+
+    @abstractmethod
+    def locate(self, url: str) -> Address | None:
+        """Place an absolute URL, or return None if it is not on `origins` or not worth fetching."""
+
+    @abstractmethod
+    def list_url(self, list_id: str, page: int) -> str:
+        """The URL of a list's page, counting from 1."""
+
+    @abstractmethod
+    def parse(self, address: Address, response: Response) -> Page:
+        """Read a page that came with status 200. Raise `DriftError` rather than return too little."""
+
+    def is_blocked(self, response: Response) -> bool:
+        """Whether the site refused us. Asked of every response first; extend it to know a captcha."""
+        return response.status in BLOCK_STATUSES
