@@ -1,0 +1,65 @@
+"""Matrix factorisation for implicit feedback (Hu, Koren and Volinsky, 2008), on the `implicit` library."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from implicit.cpu.als import AlternatingLeastSquares
+from scipy import sparse
+from threadpoolctl import threadpool_limits
+
+from foodchi.recommender.dataset import Dataset
+from foodchi.recommender.models.base import Config, Model
+from foodchi.recommender.scores import Factors
+from foodchi.recommender.topn import cores
+
+
+@dataclass(frozen=True)
+class AlsConfig(Config):
+    factors: int = 32
+    regularization: float | None = None
+    """By default it grows with the data, since a fixed value would flatten a small site's factors to zero."""
+    alpha: float = 10.0
+    """How much more a star weighs than its absence."""
+    iterations: int = 10
+    half_life_days: float | None = None
+    """If set, older stars weigh less."""
+
+
+class Als(Model[AlsConfig]):
+    name = "als"
+    defaults = AlsConfig()
+
+    @classmethod
+    def grid(cls, data: Dataset) -> list[dict[str, Any]]:
+        usual = _usual_regularization(data)
+        grid: list[dict[str, Any]] = [
+            {},
+            {"factors": 64, "alpha": 3.0, "regularization": usual / 3},
+            {"factors": 16, "alpha": 3.0, "regularization": usual / 10},
+            {"factors": 64, "alpha": 30.0, "regularization": usual * 3},
+        ]
+        return [{"half_life_days": 365.0}, *grid] if data.dated_share else grid
+
+    def fit(self, data: Dataset) -> Factors:
+        config = self.config
+        regularization = config.regularization or _usual_regularization(data)
+        confidence = data.matrix(1 + (config.alpha - 1) * data.decay(config.half_life_days), data.stars.liked)
+        # implicit runs its own threads, and BLAS threads under them slow it many times over.
+        with threadpool_limits(1, "blas"):
+            als = AlternatingLeastSquares(
+                # With as many factors as items it would learn each user's stars by heart, and nothing else.
+                factors=max(min(config.factors, min(confidence.shape) // 4), 2),
+                regularization=regularization,
+                iterations=config.iterations,
+                random_state=config.seed,
+                num_threads=cores(),
+            )
+            als.fit(sparse.csr_matrix(confidence), show_progress=False)
+        items = als.item_factors
+        gram = items.T @ items + regularization * np.eye(items.shape[1], dtype=np.float32)
+        return Factors(als.user_factors, items, fold_in=config.alpha * items @ np.linalg.inv(gram))
+
+
+def _usual_regularization(data: Dataset) -> float:
+    return float(np.clip(np.sqrt(data.liked.nnz) / 6, 0.1, 100))

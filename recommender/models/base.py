@@ -1,0 +1,42 @@
+"""What every model is."""
+
+from abc import ABC, abstractmethod
+from dataclasses import asdict, dataclass, replace
+from typing import Any, ClassVar, Generic, TypeVar
+
+from foodchi.recommender.dataset import Dataset
+from foodchi.recommender.scores import Scores
+
+
+@dataclass(frozen=True)
+class Config:
+    """A model's settings. Every field has a default, and a value that JSON can hold."""
+
+    seed: int = 0
+
+
+ConfigT = TypeVar("ConfigT", bound=Config)
+
+
+class Model(ABC, Generic[ConfigT]):
+    """A way to score items. It holds only its settings: what it learns is in the `Scores` from `fit`."""
+
+    name: ClassVar[str]
+    defaults: ConfigT
+
+    def __init__(self, **params: Any) -> None:
+        self.config: ConfigT = replace(self.defaults, **params)
+
+    @property
+    def params(self) -> dict[str, Any]:
+        """The arguments that build this model again."""
+        return asdict(self.config)
+
+    @classmethod
+    def grid(cls, data: Dataset) -> list[dict[str, Any]]:
+        """The settings worth trying on `data`, the likeliest first. Empty if the model does not suit it."""
+        return [{}]
+
+    @abstractmethod
+    def fit(self, data: Dataset) -> Scores:
+        """Learn from `data`, however little there is. The same data and settings give the same scores."""

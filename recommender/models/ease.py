@@ -1,0 +1,117 @@
+"""EASE (Steck, 2019): each item as a ridge regression on all the others, in closed form."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.linalg import lapack
+
+from foodchi.recommender import kernels
+from foodchi.recommender.arrays import Floats, Ints, Sparse
+from foodchi.recommender.dataset import Dataset
+from foodchi.recommender.models.base import Config, Model
+from foodchi.recommender.scores import DenseWeights, csr_parts, largest
+from foodchi.recommender.topn import in_blocks
+
+MOST_WEIGHTS = 200_000_000
+"""The weights are dense: this many take 800 MB."""
+MOST_SOURCES = 50_000
+
+
+@dataclass(frozen=True)
+class EaseConfig(Config):
+    regularization: float = 300.0
+    max_size: int = 8000
+    """The largest matrix to invert. Time grows with its cube."""
+    half_life_days: float | None = None
+    """If set, older stars weigh less."""
+
+
+class Ease(Model[EaseConfig]):
+    """Inverts a matrix as large as the smaller side, items or users.
+
+    If both sides exceed `max_size`, it learns from the most-starred items or the most active users,
+    whichever hold more of the stars.
+    """
+
+    name = "ease"
+    defaults = EaseConfig()
+
+    @classmethod
+    def grid(cls, data: Dataset) -> list[dict[str, Any]]:
+        grid: list[dict[str, Any]] = [
+            {"regularization": value} for value in (300.0, 1500.0, 60.0, 8000.0, 10.0)
+        ]
+        return [{"half_life_days": 365.0}, *grid] if data.dated_share else grid
+
+    def fit(self, data: Dataset) -> DenseWeights:
+        config = self.config
+        history = data.liked
+        if config.half_life_days is not None:
+            # The root, because the regression squares each entry.
+            history = data.matrix(np.sqrt(data.decay(config.half_life_days)), data.stars.liked)
+        activity = np.diff(history.indptr)
+        items, users = _most(data.popularity, config.max_size), _most(activity, config.max_size)
+        if (data.popularity[items].sum(), -len(items)) >= (activity[users].sum(), -len(users)):
+            return DenseWeights(history, _solve_items(history[:, items], config.regularization), items, items)
+        rows = _most(data.popularity, MOST_SOURCES)
+        targets = _most(data.popularity[rows], MOST_WEIGHTS // len(rows))
+        weights = _solve_users(history[users][:, rows], targets, config.regularization)
+        return DenseWeights(history, weights, rows, rows[targets])
+
+
+def _most(counts: Ints, limit: int) -> Ints:
+    return largest(counts, min(limit, int(np.count_nonzero(counts))))
+
+
+def _solve_items(stars: Sparse, regularization: float) -> Floats:
+    """With P the inverse of X'X + λI, the weight from i to j is -P[i, j] / P[j, j]."""
+    weights = _inverse_gram(stars.T.tocsr(), regularization)
+    weights /= -weights.diagonal().copy()
+    np.fill_diagonal(weights, 0)
+    return weights
+
+
+def _solve_users(stars: Sparse, targets: Ints, regularization: float) -> Floats:
+    """The same weights by Woodbury's identity: with K the inverse of XX' + λI, λP is I - X'KX."""
+    inverse = _inverse_gram(stars, regularization)
+    by_item = stars.T.tocsr()
+    weights = _times(by_item, np.ascontiguousarray(_times(by_item[targets], inverse).T))
+    own = (targets, np.arange(len(targets)))
+    weights /= np.maximum(1 - weights[own], np.finfo(np.float32).eps)
+    weights[own] = 0
+    return weights
+
+
+def _inverse_gram(rows: Sparse, regularization: float) -> Floats:
+    """The inverse of `rows @ rows.T + λI`, computed within one float32 array."""
+    size = rows.shape[0]
+    gram = np.zeros((size, size), np.float32)
+    if not size:
+        return gram
+    columns = rows.T.tocsr()
+    in_blocks(lambda part: (rows[part] @ columns).toarray(out=gram[part]), size, size * 8)
+    gram[np.diag_indices(size)] += regularization
+    # LAPACK works in place only on column-major arrays, which the transpose is.
+    _, failed = lapack.spotrf(gram.T, overwrite_a=True, clean=False)
+    if failed:
+        # Rounding beat a penalty that is tiny beside the counts.
+        return _inverse_gram(rows, max(regularization * 10, 1.0))
+    lapack.spotri(gram.T, overwrite_c=True)
+    _mirror_lower(gram)
+    return gram
+
+
+def _mirror_lower(matrix: Floats, step: int = 256) -> None:
+    """Copy the lower triangle to the upper, in strips so as to need no second matrix."""
+    for start in range(0, len(matrix), step):
+        end = start + step
+        corner = matrix[start:end, start:end]
+        corner[:] = np.tril(corner) + np.tril(corner, -1).T
+        matrix[start:end, end:] = matrix[end:, start:end].T
+
+
+def _times(left: Sparse, right: Floats) -> Floats:
+    product = np.zeros((left.shape[0], right.shape[1]), np.float32)
+    in_blocks(lambda part: kernels.add_rows(*csr_parts(left[part]), right, product[part]), *product.shape)
+    return product

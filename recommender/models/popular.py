@@ -1,0 +1,15 @@
+"""What the most users like."""
+
+from foodchi.recommender.dataset import Dataset
+from foodchi.recommender.models.base import Config, Model
+from foodchi.recommender.scores import Shared
+
+
+class Popular(Model[Config]):
+    """An item's score is the share of users who like it."""
+
+    name = "popular"
+    defaults = Config()
+
+    def fit(self, data: Dataset) -> Shared:
+        return Shared(data.popularity / max(data.n_users, 1))
