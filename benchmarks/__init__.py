@@ -1,0 +1,1 @@
+"""Times foodchi beside its peers. Run each as `python -m benchmarks.NAME` on an otherwise idle machine."""

@@ -1,0 +1,145 @@
+"""Connections and transactions."""
+
+import logging
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+import sqlalchemy as sa
+
+from foodchi.errors import BadInputError, FoodchiError
+
+log = logging.getLogger(__name__)
+
+# SQLite waits for a lock in C, deaf to signals, so a long wait is made of short ones.
+_BUSY_SECONDS = 0.5
+_QUIET_WAIT_SECONDS = 5
+_POSTGRESQL_DEFAULTS = {
+    "application_name": "foodchi",
+    "client_encoding": "utf8",
+    "connect_timeout": "10",
+    "keepalives_idle": "15",
+    "keepalives_interval": "5",
+    "keepalives_count": "3",
+    "tcp_user_timeout": "30000",
+}
+
+
+class DatabaseBusyError(FoodchiError):
+    """Another writer kept the SQLite file for longer than the caller would wait."""
+
+
+class Database:
+    """A SQLite file or a PostgreSQL database. Get one from `schema.open_for_reading` or `open_for_writing`.
+
+    `target` opens the same database again, in a child process say, and may hold a password. `str()`
+    never does.
+    """
+
+    def __init__(self, target: str) -> None:
+        url = _parse(target)
+        self.path = Path(url.database or "") if url.get_backend_name() == "sqlite" else None
+        self.target = str(self.path) if self.path else target
+        self.engine = _sqlite_engine(url) if self.path else _postgresql_engine(url)
+
+    def __str__(self) -> str:
+        url = self.engine.url.set(drivername="postgresql", query={})
+        return str(self.path) if self.path else url.render_as_string(hide_password=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def read(self) -> Iterator[sa.Connection]:
+        """A transaction in which every query sees the same moment."""
+        with self.engine.connect() as connection:
+            if self.path:
+                connection.exec_driver_sql("BEGIN")
+            else:
+                connection.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
+            yield connection
+
+    @contextmanager
+    def write(self, patience: float = 3600) -> Iterator[sa.Connection]:
+        """A transaction that commits whole or not at all. Keep it short: SQLite has one writer at a time."""
+        with self.engine.connect() as connection, self.writing(connection, patience):
+            yield connection
+
+    @contextmanager
+    def writing(self, connection: sa.Connection, patience: float = 3600) -> Iterator[None]:
+        """`write`, on a connection that the caller keeps for its temporary tables."""
+        with connection.begin():
+            if self.path:
+                self._take_write_lock(connection, patience)
+            yield
+
+    def _take_write_lock(self, connection: sa.Connection, patience: float) -> None:
+        # A transaction that reads first and asks for the lock later is refused without any wait.
+        started, told = time.monotonic(), False
+        while True:
+            try:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                return
+            except sa.exc.OperationalError as error:
+                if getattr(error.orig, "sqlite_errorcode", 0) & 0xFF != sqlite3.SQLITE_BUSY:
+                    raise
+            waited = time.monotonic() - started
+            if waited > patience:
+                raise DatabaseBusyError(f"Another program is writing to {self}. Try again when it is done.")
+            if waited > _QUIET_WAIT_SECONDS and not told:
+                log.info("Waiting for another program that is writing to %s", self)
+                told = True
+
+
+def explain(error: sa.exc.DBAPIError) -> str:
+    """The driver's reason in one line, without the statement or its values."""
+    return " ".join(str(error.orig).partition("\n")[0].split())
+
+
+def _parse(target: str) -> sa.URL:
+    if "://" not in target:
+        if not target or "password=" in target:
+            raise BadInputError("--db takes a file path or a URL like postgresql://user@host/name.")
+        return sa.URL.create("sqlite", database=str(Path(target).expanduser().resolve()))
+    # These messages never repeat the URL, which may hold a password.
+    malformed = BadInputError(
+        "Cannot read the database URL. Write postgresql://user:password@host:port/name, "
+        "with @ in the password as %40 and / as %2F."
+    )
+    try:
+        url = sa.make_url(target)
+    except (sa.exc.ArgumentError, ValueError):
+        raise malformed from None
+    if "@" in f"{url.host}{url.database}":
+        raise malformed
+    if url.get_backend_name() == "sqlite":
+        return _parse(url.database or "")
+    if url.get_backend_name() not in ("postgresql", "postgres"):
+        raise BadInputError("Only SQLite and PostgreSQL are supported: give a path or a postgresql:// URL.")
+    return url.set(drivername="postgresql+psycopg")
+
+
+def _sqlite_engine(url: sa.URL) -> sa.Engine:
+    # isolation_level=None stops the driver from starting transactions of its own.
+    engine = sa.create_engine(
+        url, connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None}, hide_parameters=True
+    )
+
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: Any) -> None:
+        connection.execute("PRAGMA synchronous = NORMAL")
+        connection.execute("PRAGMA cache_size = -65536")
+        connection.execute("PRAGMA journal_size_limit = 67108864")
+
+    return engine
+
+
+def _postgresql_engine(url: sa.URL) -> sa.Engine:
+    defaults = {name: value for name, value in _POSTGRESQL_DEFAULTS.items() if name not in url.query}
+    return sa.create_engine(url, connect_args=defaults, pool_pre_ping=True, hide_parameters=True)

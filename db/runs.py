@@ -1,0 +1,110 @@
+"""The record that every job leaves in `runs`."""
+
+import logging
+import secrets
+import socket
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import sqlalchemy as sa
+
+from foodchi.db import locks
+from foodchi.db.dialect import now
+from foodchi.db.engine import Database, explain
+from foodchi.db.tables.core import runs
+from foodchi.db.text import storable
+from foodchi.errors import FoodchiError, StoppedError
+
+log = logging.getLogger(__name__)
+
+KILLED = "The job's process ended without reporting: it was killed, or its machine went away."
+
+
+@dataclass
+class Run:
+    """A job under way. It fills in `detail` (a line for people) and `facts` (JSON for programs)."""
+
+    id: int
+    detail: str = ""
+    facts: dict[str, Any] = field(default_factory=dict)
+
+
+@contextmanager
+def record(database: Database, job: str, site: str | None, *, alone: bool = True) -> Iterator[Run]:
+    """Keep a row in `runs` for the work inside, ending as ok, stopped or failed.
+
+    With `alone`, first waits for any other run of this job on this site.
+    """
+    with ExitStack() as held:
+        if alone and not held.enter_context(locks.attempt(database, f"{job} {site}")):
+            log.info("Waiting for another %s of %s to finish", job, site)
+            held.enter_context(locks.hold(database, f"{job} {site}"))
+        fail_killed(database)
+        # Held while the job lives, so that others can tell a slow job from a dead one.
+        sign_of_life = f"run {secrets.token_hex(8)}"
+        held.enter_context(locks.hold(database, sign_of_life))
+        run = _start(database, job, site, sign_of_life)
+        try:
+            yield run
+        except BaseException as error:
+            _finish_badly(database, run, error)
+            raise
+        _finish(database, run, "ok")
+
+
+def unfinished(database: Database) -> dict[int, bool]:
+    """For each run still marked running, whether its process is alive. Changes nothing."""
+    running = sa.select(runs.c.id, runs.c.lock).where(runs.c.status == "running")
+    with database.read() as connection:
+        rows = connection.execute(running).all()
+    return {run_id: locks.is_held(database, lock) for run_id, lock in rows}
+
+
+def fail_killed(database: Database) -> None:
+    """Mark as failed the runs whose process has died."""
+    if dead := [run_id for run_id, alive in unfinished(database).items() if not alive]:
+        with database.write() as connection:
+            connection.execute(
+                runs.update()
+                .where(runs.c.id.in_(dead), runs.c.status == "running")
+                .values(status="failed", finished_at=now(), detail=KILLED)
+            )
+
+
+def _start(database: Database, job: str, site: str | None, lock: str) -> Run:
+    row = runs.insert().values(
+        job=job, site=site, status="running", started_at=now(), host=socket.gethostname(), lock=lock
+    )
+    with database.write() as connection:
+        return Run(connection.execute(row.returning(runs.c.id)).scalar_one())
+
+
+def _finish(database: Database, run: Run, status: str, patience: float = 3600) -> None:
+    with database.write(patience) as connection:
+        connection.execute(
+            runs.update()
+            .where(runs.c.id == run.id)
+            .values(status=status, finished_at=now(), detail=storable(run.detail), facts=run.facts)
+        )
+
+
+def _finish_badly(database: Database, run: Run, error: BaseException) -> None:
+    status = "failed"
+    match error:
+        case StoppedError():
+            status, run.detail, run.facts["cause"] = "stopped", str(error), error.cause
+        case KeyboardInterrupt():
+            status, run.detail, run.facts["cause"] = "stopped", "Interrupted.", "interrupted"
+        case FoodchiError():
+            run.detail = str(error)
+        case sa.exc.DBAPIError():
+            run.detail = f"Database error: {explain(error)}"
+        case _:
+            # The text of an error that we did not foresee could hold anything, secrets included.
+            run.detail = f"{type(error).__name__}; the job's log has the details."
+    try:
+        _finish(database, run, status, patience=2)
+    except (sa.exc.DBAPIError, FoodchiError):
+        log.warning("Could not record how run %d ended; the next job will mark it failed", run.id)

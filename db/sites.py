@@ -1,0 +1,70 @@
+"""The sites in a database, and the users that each must never hold again."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from foodchi.db.dialect import insert
+from foodchi.db.tables.core import forgotten_users, sites
+from foodchi.errors import BadInputError, NotFoundError
+
+
+@dataclass(frozen=True)
+class Site:
+    id: int
+    name: str
+
+
+def check_name(name: str) -> None:
+    if not re.fullmatch(r"\w[\w.-]{0,63}", name):
+        raise BadInputError(f"{name!r} cannot name a site. Use up to 64 letters, digits, '.', '_' or '-'.")
+
+
+def ensure(connection: sa.Connection, name: str) -> Site:
+    """The named site, added if it is new."""
+    check_name(name)
+    connection.execute(insert(connection, sites).values(name=name).on_conflict_do_nothing())
+    return one(connection, name)
+
+
+def chosen(connection: sa.Connection, name: str | None = None) -> list[Site]:
+    """The sites that a job covers: the named one, or else all."""
+    known = [Site(*row) for row in connection.execute(sa.select(sites.c.id, sites.c.name).order_by("name"))]
+    if name is None:
+        return known
+    if named := [site for site in known if site.name == name]:
+        return named
+    raise NotFoundError(f"There is no site {name!r} in this database. It has: {_names(known) or 'none'}.")
+
+
+def one(connection: sa.Connection, name: str | None) -> Site:
+    """The site that a look-up means: the named one, or else the only one."""
+    found = chosen(connection, name)
+    if not found:
+        raise NotFoundError("The database is empty. Fill it with `foodchi import` or `foodchi crawl`.")
+    if len(found) > 1:
+        raise BadInputError(f"This database has several sites. Pick one with --site: {_names(found)}.")
+    return found[0]
+
+
+def raise_top_rating(connection: sa.Connection, site: Site, rating: float) -> None:
+    """Writers of ratings call this with the highest that they wrote: it sets the scale of "liked"."""
+    lower = sa.or_(sites.c.top_rating.is_(None), sites.c.top_rating < rating)
+    connection.execute(sites.update().where(sites.c.id == site.id, lower).values(top_rating=rating))
+
+
+def user_digest(site_name: str, user_id: str) -> str:
+    """What is kept of a forgotten user: enough to recognise their id, but not the id itself."""
+    return hashlib.sha256(f"{site_name}\n{user_id}".encode()).hexdigest()
+
+
+def forgotten_digests(connection: sa.Connection, site: Site) -> set[str]:
+    """Read this in the transaction that writes users, so that a `forget` cannot slip in between."""
+    digests = sa.select(forgotten_users.c.digest).where(forgotten_users.c.site_id == site.id)
+    return set(connection.scalars(digests))
+
+
+def _names(found: list[Site]) -> str:
+    return ", ".join(site.name for site in found)

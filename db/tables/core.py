@@ -1,0 +1,87 @@
+"""Sites, users, recipes, stars and runs.
+
+`external_id` is the site's own id. Tables of millions of rows have no foreign keys, because PostgreSQL
+checks those row by row.
+"""
+
+import sqlalchemy as sa
+
+from foodchi.db.dialect import Id
+from foodchi.db.tables import metadata
+
+sites = sa.Table(
+    "fc_sites",
+    metadata,
+    sa.Column("id", Id, primary_key=True),
+    sa.Column("name", sa.Text, nullable=False, unique=True),
+    sa.Column("top_rating", sa.Double),
+)
+
+users = sa.Table(
+    "fc_users",
+    metadata,
+    sa.Column("id", Id, primary_key=True),
+    sa.Column("site_id", Id, nullable=False),
+    sa.Column("external_id", sa.Text, nullable=False),
+    sa.Column("name", sa.Text),
+    sa.UniqueConstraint("site_id", "external_id"),
+    # A forgotten user's id must not pass to a newcomer while a training run still holds it.
+    sqlite_autoincrement=True,
+)
+
+forgotten_users = sa.Table(
+    "fc_forgotten_users",
+    metadata,
+    sa.Column("site_id", Id, sa.ForeignKey(sites.c.id), primary_key=True),
+    sa.Column("digest", sa.Text, primary_key=True),
+)
+
+recipes = sa.Table(
+    "fc_recipes",
+    metadata,
+    sa.Column("id", Id, primary_key=True),
+    sa.Column("site_id", Id, nullable=False),
+    sa.Column("external_id", sa.Text, nullable=False),
+    sa.Column("title", sa.Text),
+    sa.Column("ingredients", sa.Text),  # Separated by "|". NULL when unknown.
+    sa.Column("url", sa.Text),
+    sa.UniqueConstraint("site_id", "external_id"),
+)
+
+stars = sa.Table(
+    "fc_stars",
+    metadata,
+    sa.Column("user_id", Id, primary_key=True),
+    sa.Column("recipe_id", Id, primary_key=True),
+    sa.Column("rating", sa.Double),
+    sa.Column("starred_at", sa.BigInteger),
+    sa.Column("first_seen_at", sa.BigInteger),
+    sa.Column("removed_at", sa.BigInteger),
+    sa.Column("imported", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Index(None, "recipe_id", "removed_at"),
+    sqlite_with_rowid=False,
+)
+
+runs = sa.Table(
+    "fc_runs",
+    metadata,
+    sa.Column("id", Id, primary_key=True),
+    sa.Column("job", sa.Text, nullable=False),
+    sa.Column("site", sa.Text),
+    sa.Column("status", sa.Text, nullable=False, index=True),
+    sa.Column("started_at", sa.Double, nullable=False),
+    sa.Column("finished_at", sa.Double),
+    sa.Column("detail", sa.Text),
+    sa.Column("facts", sa.JSON),
+    sa.Column("host", sa.Text, nullable=False),
+    sa.Column("lock", sa.Text, nullable=False),
+)
+
+DISLIKED_SHARE = 0.4
+"""A rating of at most this share of the site's top rating counts as seen, never as liked."""
+
+is_starred = stars.c.removed_at.is_(None)
+is_liked = sa.and_(
+    is_starred, sa.or_(stars.c.rating.is_(None), stars.c.rating > sites.c.top_rating * DISLIKED_SHARE)
+)
+site_stars = sites.join(users, users.c.site_id == sites.c.id).join(stars, stars.c.user_id == users.c.id)

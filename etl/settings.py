@@ -1,0 +1,7 @@
+"""How titles are mapped."""
+
+from foodchi.settings import Settings
+
+
+class EtlSettings(Settings):
+    pass

@@ -1,0 +1,73 @@
+"""The `foodchi` command. Each command imports what it needs when it runs, so that start-up stays quick."""
+
+import logging
+import signal
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from foodchi import logs
+from foodchi.cli import crawl, demo, etl, evaluate, importing, lookup, ops, parse, train, web
+from foodchi.errors import FoodchiError
+
+log = logging.getLogger(__name__)
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+for module in (demo, crawl, parse, importing, etl, train, evaluate, lookup, ops, web):
+    app.add_typer(module.app)
+
+
+@app.callback(invoke_without_command=True)
+def overview(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Crawl recipe sites, map titles to dishes, and keep top-N recommendations fresh in SQL.
+
+    Start with: foodchi demo
+    """
+    if version:
+        from importlib import metadata
+
+        print(f"foodchi {metadata.version('foodchi')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    logs.configure()
+    # SIGTERM then unwinds like Ctrl-C: transactions roll back and the run is recorded.
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return int(app(arguments, prog_name="foodchi", standalone_mode=False) or 0)
+    except typer.TyperException as error:
+        log.error("%s (see --help)", error.format_message())
+        return error.exit_code
+    except FoodchiError as error:
+        log.error("%s", error)
+        return error.exit_status
+    except OSError as error:
+        log.error("%s", error)
+        return 1
+    except Exception as error:
+        if reason := _database_trouble(error):
+            log.error("Database error: %s", reason)
+        else:
+            log.exception("This is a bug in foodchi; please report it.")
+        return 1
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def _database_trouble(error: Exception) -> str | None:
+    if "foodchi.db.engine" not in sys.modules:
+        return None
+    import sqlalchemy as sa
+
+    from foodchi.db.engine import explain
+
+    return explain(error) if isinstance(error, sa.exc.DBAPIError) else None

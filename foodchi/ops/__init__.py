@@ -1,0 +1,1 @@
+"""Runs foodchi unattended: schedule, alerts, status and care of the data."""
