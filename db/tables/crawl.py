@@ -1,1 +1,149 @@
-"""Tables of the crawl stage."""
+"""The frontier, the lists that hold stars, and what the workers of all machines share."""
+
+from enum import StrEnum
+
+import sqlalchemy as sa
+
+from foodchi.db.dialect import Id
+from foodchi.db.tables import metadata
+
+
+class State(StrEnum):
+    PENDING = "pending"  # Never read.
+    STALE = "stale"  # Due to be read again.
+    LEASED = "leased"  # A worker has it.
+    RETRY = "retry"  # Blocked, in error or handed back; it will be tried again soon.
+    DONE = "done"
+    GONE = "gone"  # Not found, or moved.
+    FAILED = "failed"  # Given up until the next crawl.
+    DISALLOWED = "disallowed"  # By robots.txt.
+
+
+WAITING = (State.PENDING, State.STALE, State.LEASED, State.RETRY)
+EVERY = ""
+"""Stands for every route, or every kind, in `rests`."""
+
+
+def _counter(name: str) -> sa.Column[int]:
+    return sa.Column(name, sa.BigInteger, nullable=False, server_default="0")
+
+
+# Every transaction that changes a site's crawl tables first locks its row here.
+crawl_sites = sa.Table(
+    "fc_crawl_sites",
+    metadata,
+    sa.Column("site_id", Id, primary_key=True, autoincrement=False),
+    sa.Column("last_slot_at", sa.Double, nullable=False, server_default="0"),  # The last request booked.
+    sa.Column("delay", sa.Double, nullable=False, server_default="0"),  # Seconds between requests.
+    sa.Column("slowdown", sa.Double, nullable=False, server_default="1"),  # Multiplies `delay`.
+    sa.Column("robots_digest", sa.Text),
+    sa.Column("robots_changed_at", sa.Double, nullable=False, server_default="0"),
+    _counter("full_page"),  # The most stars seen on one page.
+    _counter("reread"),  # List entries looked for again since removals were last settled,
+    _counter("vanished"),  # and how many of them were not found.
+)
+
+pages = sa.Table(
+    "fc_crawl_pages",
+    metadata,
+    sa.Column("id", Id, primary_key=True),
+    sa.Column("site_id", Id, nullable=False),
+    sa.Column("url", sa.Text, nullable=False),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("state", sa.Text, nullable=False),
+    sa.Column("calm", sa.SmallInteger, nullable=False),  # How rarely it changes. Lower goes first.
+    sa.Column("due_at", sa.Double, nullable=False),  # When a lease or a wait ends; else when it last moved.
+    sa.Column("lease", sa.BigInteger),  # A random token. Only its holder may store the page.
+    sa.Column("attempts", sa.SmallInteger, nullable=False, server_default="0"),
+    sa.Column("blocks", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("error", sa.Text),
+    sa.Column("fetched_at", sa.Double),
+    sa.Column("lastmod", sa.Double),
+    sa.Column("owner", sa.Text),  # The site's id of the user that the URL names.
+    sa.Column("list_id", Id),
+    # What the page last said, which still holds when the site answers "not modified".
+    sa.Column("etag", sa.Text),
+    sa.Column("last_modified", sa.Text),
+    sa.Column("digest", sa.Text),
+    sa.Column("pager", sa.Text),
+    sa.Column("stars", sa.Integer),
+    sa.UniqueConstraint("site_id", "url"),
+    sa.Index("fc_crawl_pages_queue_ix", "site_id", "state", "kind", "calm", "due_at"),
+)
+
+lists = sa.Table(
+    "fc_crawl_lists",
+    metadata,
+    sa.Column("id", Id, primary_key=True),
+    sa.Column("site_id", Id, nullable=False),
+    sa.Column("external_id", sa.Text, nullable=False),
+    sa.Column("owner", sa.Text),
+    _counter("passes"),  # Complete readings, from the first page to the last.
+    _counter("length"),  # Its pages, at the last complete pass.
+    sa.Column("trail", sa.Text, nullable=False, server_default=""),  # Digests of the pass under way.
+    sa.Column("pager", sa.Text),  # What the last page of the trail said.
+    sa.Column("unsettled_at", sa.Double),  # When a pass missed entries, until that has been judged.
+    sa.UniqueConstraint("site_id", "external_id"),
+)
+
+for _column in (pages.c.owner, pages.c.list_id, lists.c.owner, lists.c.unsettled_at):
+    sa.Index(None, _column, sqlite_where=_column.is_not(None), postgresql_where=_column.is_not(None))
+
+entries = sa.Table(
+    "fc_crawl_entries",
+    metadata,
+    sa.Column("user_id", Id, primary_key=True),
+    sa.Column("recipe_id", Id, primary_key=True),
+    sa.Column("list_id", Id, primary_key=True, index=True),
+    sa.Column("page", sa.Integer),  # Where it was last seen. NULL once that page no longer shows it.
+    sa.Column("first_pass", sa.Integer, nullable=False),
+    sa.Column("misses", sa.Integer, nullable=False, server_default="0"),  # Complete passes in a row.
+    sqlite_with_rowid=False,
+)
+
+# `pages`, counted as they move, since counting ten million of them would take seconds.
+page_counts = sa.Table(
+    "fc_crawl_page_counts",
+    metadata,
+    sa.Column("site_id", Id, primary_key=True),
+    sa.Column("kind", sa.Text, primary_key=True),
+    sa.Column("state", sa.Text, primary_key=True),
+    _counter("pages"),
+    sa.Column("last_fetched_at", sa.Double),
+)
+
+# A route is a proxy's name, which holds no password, or "direct".
+rests = sa.Table(
+    "fc_crawl_rests",
+    metadata,
+    sa.Column("site_id", Id, primary_key=True),
+    sa.Column("route", sa.Text, primary_key=True),
+    sa.Column("kind", sa.Text, primary_key=True),
+    sa.Column("until", sa.Double, nullable=False),
+    _counter("strikes"),
+)
+
+routes = sa.Table(
+    "fc_crawl_routes",
+    metadata,
+    sa.Column("site_id", Id, primary_key=True),
+    sa.Column("route", sa.Text, primary_key=True),
+    sa.Column("state", sa.Text, nullable=False),
+    _counter("answers"),
+    _counter("blocks"),
+    _counter("failures"),
+    sa.Column("latency", sa.Double),
+    sa.Column("last_error", sa.Text),
+    sa.Column("last_used_at", sa.Double, nullable=False),
+)
+
+hours = sa.Table(
+    "fc_crawl_hours",
+    metadata,
+    sa.Column("site_id", Id, primary_key=True),
+    sa.Column("hour", sa.BigInteger, primary_key=True),  # Its start.
+    _counter("requests"),
+    _counter("pages"),
+    _counter("blocks"),
+    _counter("new_stars"),
+)
