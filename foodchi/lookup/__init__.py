@@ -1,0 +1,1 @@
+"""Read-only queries that the commands, the API and the pages share."""
