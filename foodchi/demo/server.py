@@ -6,8 +6,10 @@ import ssl
 import threading
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Self
 
 from foodchi.demo.foodcom import FoodcomPages
@@ -16,8 +18,10 @@ from foodchi.demo.proxies import Proxy, ProxyKind
 from foodchi.demo.wire import HOST, Request, Response, connection_handler, read_requests
 from foodchi.demo.world import World
 from foodchi.demo.xiachufang import XiachufangPages
+from foodchi.errors import BadInputError
 
 MARKUPS: dict[str, type[Pages]] = {"xiachufang": XiachufangPages, "foodcom": FoodcomPages}
+MIXED_PROXIES: tuple[ProxyKind, ...] = ("healthy", "dead", "throttled", "healthy")
 
 Hook = Callable[[Request, Response], Response]
 """Gets each request with the answer that it would have had, and returns the answer to send."""
@@ -84,6 +88,20 @@ class PracticeSite:
         proxy.become(kind)
         self.proxies.append(proxy)
         return proxy
+
+    @contextmanager
+    def listed_proxies(self, file: Path) -> Iterator[None]:
+        """Start a mixed lot of proxies, and list them in `file`, which must be new, for the time being."""
+        urls = [self.add_proxy(kind).url for kind in MIXED_PROXIES]
+        try:
+            with file.open("x", encoding="utf-8") as stream:
+                stream.writelines(f"{url}\n" for url in urls)
+        except OSError as error:
+            raise BadInputError(f"Cannot create {file}: {error.strerror}. Name a new file.") from None
+        try:
+            yield
+        finally:
+            file.unlink(missing_ok=True)
 
     def _run(self) -> None:
         self._server: asyncio.Server | None = None
