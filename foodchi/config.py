@@ -14,6 +14,7 @@ from foodchi.etl.settings import EtlSettings
 from foodchi.ops.settings import AlertSettings, ScheduleSettings
 from foodchi.recommender.settings import TrainSettings
 from foodchi.settings import Settings
+from foodchi.web.settings import ServeSettings
 
 DEFAULT_FILE = Path("foodchi.toml")
 DEFAULT_DATABASE = "foodchi.db"
@@ -33,6 +34,7 @@ class Config(BaseSettings):
     train: TrainSettings = Field(default_factory=TrainSettings)
     schedule: ScheduleSettings = Field(default_factory=ScheduleSettings)
     alerts: AlertSettings = Field(default_factory=AlertSettings)
+    serve: ServeSettings = Field(default_factory=ServeSettings)
 
     @property
     def database(self) -> str:

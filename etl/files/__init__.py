@@ -1,0 +1,1 @@
+"""Imports stars and recipes from files: every row is checked first, then all are merged at once."""
