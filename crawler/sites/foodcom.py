@@ -107,6 +107,8 @@ class Foodcom(Site):
 
     def _add_reviews(self, page: Page, items: list[Any]) -> None:
         reviews = [item for item in items if _field(item, "type", str) == "review"]
+        if items and not reviews:
+            page.missing["reviews"] += 1  # A page may hold nothing but questions and tweaks.
         for key in ("recipeId", "memberId"):
             if reviews and not any(key in review for review in reviews):
                 raise DriftError(f"data.items.{key}")

@@ -3,6 +3,7 @@
 import gzip
 import io
 import zlib
+from codecs import BOM_UTF8
 from datetime import UTC, datetime
 from xml.parsers import expat
 
@@ -29,7 +30,7 @@ def read_sitemap(body: bytes) -> list[Link]:
     parser.StartDoctypeDeclHandler = _refuse_doctype
     try:
         # Templates often leave a blank line before the XML declaration.
-        parser.Parse(_unpack(body).lstrip(), True)
+        parser.Parse(_unpack(body).removeprefix(BOM_UTF8).lstrip(), True)
     except (expat.ExpatError, LookupError, ValueError) as error:
         raise PageError(f"the sitemap is not well-formed XML: {error}") from error
     if entries.count and not entries.links:
