@@ -1,12 +1,12 @@
 """The stars of one site at one level, in memory."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 from scipy import sparse
 
 from foodchi.recommender.arrays import Bools, Floats, Ints, Sparse
@@ -39,6 +39,19 @@ class Stars:
     """Days since 1970, NaN where unknown."""
     liked: Bools
     """False for a low rating, which counts as seen only."""
+
+    @classmethod
+    def joined(cls, parts: "Sequence[Stars]") -> Self:
+        def column(name: str, kind: DTypeLike) -> Any:
+            return np.concatenate([np.empty(0, kind), *(getattr(part, name) for part in parts)])
+
+        return cls(
+            column("users", np.int32),
+            column("items", np.int32),
+            column("ratings", np.float32),
+            column("times", np.float64),
+            column("liked", bool),
+        )
 
     def __len__(self) -> int:
         return len(self.users)

@@ -135,7 +135,7 @@ def strongest_sparse(
     most: Floats,
     reasons: Ints,
 ) -> None:
-    """As `strongest_dense`, for CSR weights. `slot_of` (all `NO_ITEM`) and `most` (zeros) are scratch space."""
+    """As `strongest_dense`, for CSR weights. `slot_of` (all `NO_ITEM`) and `most` (zeros) are scratch."""
     for row in range(len(items)):
         for slot in range(items.shape[1]):
             if items[row, slot] != NO_ITEM:

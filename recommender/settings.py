@@ -1,14 +1,28 @@
 """How lists are trained."""
 
+from datetime import timedelta
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
-from foodchi.settings import Settings
+from foodchi.recommender.models import AUTO, MODELS
+from foodchi.settings import Duration, Settings
 
 
 class TrainSettings(Settings):
     level: Literal["dish", "recipe"] | None = None
-    model: str = "auto"
+    model: str = AUTO
     top: int = Field(20, ge=1, le=200)
     force: bool = False
+    if_changed: bool = False
+    keep: int = Field(3, ge=1, le=100)
+    """Versions of the lists to keep at each level, the live one included."""
+    search_every: Duration = timedelta(days=7)
+    """How long `auto` reuses its choice before it compares models again."""
+
+    @field_validator("model")
+    @classmethod
+    def _known_model(cls, name: str) -> str:
+        if name != AUTO and name not in MODELS:
+            raise ValueError(f"choose from {', '.join([AUTO, *MODELS])}")
+        return name

@@ -26,7 +26,8 @@ _native_threads = ThreadpoolController()
 
 
 class BrokenScoresError(FoodchiError):
-    """A model gave scores that are not numbers."""
+    def __init__(self) -> None:
+        super().__init__("The model gave scores that are not finite numbers.")
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,9 @@ def top_n(
     """The `n` best items for `users` (by default everyone) that they have not seen in `data`."""
     users = np.arange(data.n_users) if users is None else np.asarray(users)
     seen, liked = data.seen, data.liked
-    fallback = _by_popularity(data)
     if isinstance(scores, Shared):
-        return _shared_lists(scores, data, n, users, fallback)
+        return _shared_lists(scores, data, n, users)
+    fallback = _by_popularity(data)
     links = scores.links if because else None
     lists = _empty_lists(users, n, because)
     columns = np.arange(data.n_items) if scores.columns is None else scores.columns
@@ -97,6 +98,11 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def shared_order(scores: Shared, data: Dataset) -> Ints:
+    """Every item, best first, with ties broken by popularity."""
+    return np.lexsort((-data.popularity, -scores.values)).astype(np.int32)
+
+
 def _by_popularity(data: Dataset) -> Ints:
     return np.argsort(-data.popularity, kind="stable").astype(np.int32)
 
@@ -112,11 +118,11 @@ def _empty_lists(users: Ints, n: int, because: bool) -> Lists:
     )
 
 
-def _shared_lists(scores: Shared, data: Dataset, n: int, users: Ints, fallback: Ints) -> Lists:
+def _shared_lists(scores: Shared, data: Dataset, n: int, users: Ints) -> Lists:
     """With one order for everyone there is nothing to score: that order is the fallback."""
-    if np.isnan(scores.values).any():
-        raise BrokenScoresError("The model gave scores that are not numbers.")
-    order = fallback[np.argsort(-scores.values[fallback], kind="stable")]
+    if not np.isfinite(scores.values).all():
+        raise BrokenScoresError
+    order = shared_order(scores, data)
     lists = _empty_lists(users, n, because=True)
     no_scores = sparse.csr_array((len(users), data.n_items), dtype=np.float32)
     _pick(no_scores, order, 0.0, data.seen[users], order, lists, slice(None))
@@ -152,5 +158,5 @@ def _pick(
         into.scores[part],
         into.scored[part],
     )
-    if broken:
-        raise BrokenScoresError("The model gave scores that are not numbers.")
+    if broken or np.isinf(into.scores[part]).any():
+        raise BrokenScoresError

@@ -1,1 +1,117 @@
-"""Tables of the lists stage."""
+"""Versions of the lists, the pointer to the live one, and the stored models.
+
+A whole list is one row: each packed column holds one fixed-width decimal number for each rank. That is
+ten times quicker to write and to prune than a row for each rank, and plain SQL can still cut it apart.
+"""
+
+import sqlalchemy as sa
+
+from foodchi.db.dialect import Id
+from foodchi.db.tables import metadata
+from foodchi.db.tables.core import sites
+
+SCORE_WIDTH = 8
+"""A packed score is a sign and seven digits."""
+
+# A version is written as STAGED and goes live as PUBLISHED. A rollback makes it REJECTED, and it is
+# DISCARDED while its rows are being deleted.
+STAGED, PUBLISHED, REJECTED, DISCARDED = "staged", "published", "rejected", "discarded"
+
+versions = sa.Table(
+    "fc_list_versions",
+    metadata,
+    sa.Column("id", Id, primary_key=True),
+    sa.Column("site_id", Id, sa.ForeignKey(sites.c.id), nullable=False),
+    sa.Column("level", sa.Text, nullable=False),
+    sa.Column("state", sa.Text, nullable=False),
+    sa.Column("trained_at", sa.Double, nullable=False),
+    sa.Column("model", sa.Text, nullable=False),
+    sa.Column("params", sa.JSON, nullable=False),
+    sa.Column("note", sa.Text, nullable=False),
+    sa.Column("top", sa.Integer, nullable=False),
+    sa.Column("users", sa.Integer, nullable=False),
+    sa.Column("likes", sa.BigInteger, nullable=False),
+    # The share of users whose list the model had a part in. The rest got only popularity.
+    sa.Column("scored_share", sa.Double, nullable=False),
+    # A digest of the input, to tell whether it has changed.
+    sa.Column("fingerprint", sa.Text, nullable=False),
+    # When `auto` last compared models, and on how many likes. NULL for a model that was named.
+    sa.Column("searched_at", sa.Double),
+    sa.Column("searched_likes", sa.BigInteger),
+    sa.Column("id_width", sa.Integer, nullable=False),
+    # A packed score is the score times this power of ten.
+    sa.Column("score_scale", sa.Double, nullable=False),
+    sa.Index(None, "site_id", "level"),
+    sqlite_autoincrement=True,
+)
+
+live_versions = sa.Table(
+    "fc_live_versions",
+    metadata,
+    sa.Column("site_id", Id, primary_key=True),
+    sa.Column("level", sa.Text, primary_key=True),
+    sa.Column("version_id", Id, sa.ForeignKey(versions.c.id), nullable=False),
+    sa.Column("held", sa.Boolean, nullable=False),
+    sa.Column("checked_at", sa.Double, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+user_lists = sa.Table(
+    "fc_user_lists",
+    metadata,
+    sa.Column("version_id", Id, primary_key=True),
+    sa.Column("user_id", Id, primary_key=True),
+    sa.Column("size", sa.Integer, nullable=False),
+    sa.Column("item_ids", sa.LargeBinary, nullable=False),
+    sa.Column("scores", sa.LargeBinary, nullable=False),
+    # Zero, which is no one's id, where a row has no reason.
+    sa.Column("because_ids", sa.LargeBinary, nullable=False),
+)
+
+# Each dish of a dish-level version, with its best recipe and the dishes most like it.
+dish_lists = sa.Table(
+    "fc_dish_lists",
+    metadata,
+    sa.Column("version_id", Id, primary_key=True),
+    sa.Column("dish_id", Id, primary_key=True),
+    sa.Column("recipe_id", Id, nullable=False),
+    sa.Column("size", sa.Integer, nullable=False),
+    sa.Column("item_ids", sa.LargeBinary, nullable=False),
+    sa.Column("scores", sa.LargeBinary, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+SIMILARITY_SCALE = 10_000.0
+
+# The numbers from 1 up to the longest list, with which the views unpack.
+ranks = sa.Table("fc_ranks", metadata, sa.Column("rank", sa.Integer, primary_key=True, autoincrement=False))
+
+# Named NumPy arrays in .npy format, cut into parts. They describe items only, never users.
+model_arrays = sa.Table(
+    "fc_model_arrays",
+    metadata,
+    sa.Column("version_id", Id, primary_key=True),
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("part", sa.Integer, primary_key=True),
+    sa.Column("data", sa.LargeBinary, nullable=False),
+)
+
+# These rows outlive their version, as a record of quality over time.
+model_runs = sa.Table(
+    "fc_model_runs",
+    metadata,
+    sa.Column("version_id", Id, primary_key=True),
+    sa.Column("model", sa.Text, primary_key=True),
+    sa.Column("site_id", Id, sa.ForeignKey(sites.c.id), nullable=False),
+    sa.Column("level", sa.Text, nullable=False),
+    sa.Column("trained_at", sa.Double, nullable=False),
+    sa.Column("params", sa.Text, nullable=False),
+    sa.Column("won", sa.Boolean, nullable=False),
+    sa.Column("ndcg", sa.Double),
+    sa.Column("ndcg_low", sa.Double),
+    sa.Column("ndcg_high", sa.Double),
+    sa.Column("coverage", sa.Double),
+)
+
+VERSIONED = (user_lists, dish_lists, model_arrays)
+"""The tables whose rows go when their version does."""

@@ -1,5 +1,172 @@
-"""Views of the lists stage."""
+"""Views of the lists. What a packed list names is outer-joined, so a query pays only for its columns."""
 
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.sql.functions import FunctionElement
+
+from foodchi.db.dialect import spell, timestamp
+from foodchi.db.tables.core import recipes, sites, users
+from foodchi.db.tables.dishes import dishes
+from foodchi.db.tables.lists import (
+    PUBLISHED,
+    REJECTED,
+    SCORE_WIDTH,
+    SIMILARITY_SCALE,
+    dish_lists,
+    live_versions,
+    model_runs,
+    ranks,
+    user_lists,
+    versions,
+)
 from foodchi.db.views import View
 
-VIEWS: dict[str, View] = {}
+
+class _number_at(FunctionElement[int]):
+    """The number of width `{2}` for rank `{1}` in the packed column `{0}`."""
+
+    type = sa.BigInteger()
+    inherit_cache = True
+
+
+spell(
+    _number_at,
+    on_sqlite="CAST(substr({0}, ({1} - 1) * {2} + 1, {2}) AS INTEGER)",
+    on_postgresql="CAST(encode(substr({0}, ({1} - 1) * {2} + 1, {2}), 'escape') AS bigint)",
+)
+
+
+def _id(packed: sa.ColumnElement[Any]) -> _number_at:
+    return _number_at(packed, ranks.c.rank, versions.c.id_width)
+
+
+def _score(packed: sa.ColumnElement[Any], scale: sa.ColumnElement[Any]) -> sa.Label[float]:
+    return _number_at(packed, ranks.c.rank, sa.literal_column(str(SCORE_WIDTH))).op("/")(scale).label("score")
+
+
+def _pointers(level: str) -> sa.Join:
+    return sites.join(
+        live_versions, (live_versions.c.site_id == sites.c.id) & (live_versions.c.level == level)
+    )
+
+
+def _live(level: str) -> sa.Join:
+    return _pointers(level).join(versions, versions.c.id == live_versions.c.version_id)
+
+
+def _user_rows(site_versions: sa.Join) -> sa.Join:
+    return (
+        site_versions.join(users, users.c.site_id == sites.c.id)
+        .join(user_lists, (user_lists.c.version_id == versions.c.id) & (user_lists.c.user_id == users.c.id))
+        .join(ranks, ranks.c.rank <= user_lists.c.size)
+    )
+
+
+def _dish_recommendations(site_versions: sa.Join) -> View:
+    reason = dishes.alias("reason")
+    dish_id = _id(user_lists.c.item_ids)
+    return sa.select(
+        sites.c.name.label("site"),
+        users.c.external_id.label("user_id"),
+        ranks.c.rank,
+        dishes.c.name.label("dish"),
+        dishes.c.name_en.label("dish_en"),
+        _score(user_lists.c.scores, versions.c.score_scale),
+        reason.c.name.label("because"),
+        recipes.c.external_id.label("recipe_id"),
+        recipes.c.url.label("recipe_url"),
+        versions.c.model,
+        timestamp(versions.c.trained_at).label("trained_at"),
+        dishes.c.id.label("dish_id"),
+        reason.c.id.label("because_id"),
+    ).select_from(
+        _user_rows(site_versions)
+        .outerjoin(dishes, dishes.c.id == dish_id)
+        .outerjoin(reason, reason.c.id == _id(user_lists.c.because_ids))
+        .outerjoin(
+            dish_lists, (dish_lists.c.version_id == versions.c.id) & (dish_lists.c.dish_id == dishes.c.id)
+        )
+        .outerjoin(recipes, recipes.c.id == dish_lists.c.recipe_id)
+    )
+
+
+def _recipe_recommendations() -> View:
+    reason = recipes.alias("reason")
+    return sa.select(
+        sites.c.name.label("site"),
+        users.c.external_id.label("user_id"),
+        ranks.c.rank,
+        recipes.c.external_id.label("recipe_id"),
+        recipes.c.title,
+        recipes.c.url.label("recipe_url"),
+        _score(user_lists.c.scores, versions.c.score_scale),
+        sa.func.coalesce(reason.c.title, reason.c.external_id).label("because"),
+        versions.c.model,
+        timestamp(versions.c.trained_at).label("trained_at"),
+        reason.c.external_id.label("because_recipe_id"),
+    ).select_from(
+        _user_rows(_live("recipe"))
+        .outerjoin(recipes, recipes.c.id == _id(user_lists.c.item_ids))
+        .outerjoin(reason, reason.c.id == _id(user_lists.c.because_ids))
+    )
+
+
+def _history() -> View:
+    kept = sa.and_(
+        versions.c.site_id == sites.c.id,
+        versions.c.level == "dish",
+        versions.c.state.in_([PUBLISHED, REJECTED]),
+    )
+    return _dish_recommendations(_pointers("dish").join(versions, kept)).add_columns(
+        (versions.c.id == live_versions.c.version_id).label("live"), versions.c.id.label("version")
+    )
+
+
+def _similar_dishes() -> View:
+    similar = dishes.alias("neighbour")
+    return sa.select(
+        sites.c.name.label("site"),
+        dishes.c.name.label("dish"),
+        ranks.c.rank,
+        similar.c.name.label("similar_dish"),
+        similar.c.name_en.label("similar_dish_en"),
+        _score(dish_lists.c.scores, sa.cast(sa.literal_column(str(SIMILARITY_SCALE)), sa.Double)),
+        dishes.c.id.label("dish_id"),
+        similar.c.id.label("similar_dish_id"),
+    ).select_from(
+        _live("dish")
+        .join(dish_lists, dish_lists.c.version_id == versions.c.id)
+        .join(dishes, dishes.c.id == dish_lists.c.dish_id)
+        .join(ranks, ranks.c.rank <= dish_lists.c.size)
+        .outerjoin(similar, similar.c.id == _id(dish_lists.c.item_ids))
+    )
+
+
+def _model_runs() -> View:
+    return sa.select(
+        sites.c.name.label("site"),
+        model_runs.c.level,
+        model_runs.c.model,
+        timestamp(model_runs.c.trained_at).label("trained_at"),
+        model_runs.c.ndcg,
+        model_runs.c.ndcg_low,
+        model_runs.c.ndcg_high,
+        model_runs.c.coverage,
+        sa.and_(model_runs.c.won, live_versions.c.version_id.is_not(None)).label("live"),
+        model_runs.c.params,
+        model_runs.c.version_id.label("version"),
+    ).select_from(
+        sites.join(model_runs, model_runs.c.site_id == sites.c.id).outerjoin(
+            live_versions, live_versions.c.version_id == model_runs.c.version_id
+        )
+    )
+
+
+VIEWS: dict[str, View] = {
+    "recommendations": _dish_recommendations(_live("dish")),
+    "recipe_recommendations": _recipe_recommendations(),
+    "recommendation_history": _history(),
+    "similar_dishes": _similar_dishes(),
+    "model_runs": _model_runs(),
+}

@@ -1,5 +1,112 @@
-"""Commands."""
+"""`foodchi train` and `foodchi rollback`."""
+
+import logging
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import Annotated, Literal
 
 import typer
 
+from foodchi.cli import options, output
+from foodchi.errors import BadInputError, FoodchiError, NotFoundError
+from foodchi.recommender.models import AUTO, MODELS
+
+log = logging.getLogger(__name__)
+
 app = typer.Typer()
+
+LevelOption = Annotated[
+    Literal["dish", "recipe"] | None, typer.Option(help="One level only. [default: both]")
+]
+
+
+@app.command()
+def train(
+    level: LevelOption = None,
+    model: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help=f"{AUTO} compares models. Or one of: {', '.join(MODELS)}. [default: auto]"
+        ),
+    ] = None,
+    top: Annotated[int | None, typer.Option(metavar="N", help="The length of a list. [default: 20]")] = None,
+    force: Annotated[
+        bool,
+        typer.Option(
+            "--force", help="Publish despite a rollback or a safety check, and compare models afresh."
+        ),
+    ] = False,
+    if_changed: Annotated[
+        bool, typer.Option("--if-changed", help="Do nothing if the data is as it was for the live lists.")
+    ] = False,
+    site: options.SiteOption = None,
+    db: options.DbOption = None,
+    config: options.ConfigOption = None,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Train recommenders and publish a list for every user.
+
+    Example: foodchi train --level dish --model ease --top 10
+    """
+    from foodchi.config import with_flags
+    from foodchi.recommender import train as job
+
+    loaded = options.load_config(config, db, site)
+    settings = with_flags(
+        loaded.train, level=level, model=model, top=top, force=force or None, if_changed=if_changed or None
+    )
+    outcomes: list[job.Outcome] = []
+    failed = False
+    with options.job_sites(loaded) as (database, sites):
+        if not sites:
+            raise NotFoundError("The database is empty. Fill it with `foodchi import` or `foodchi crawl`.")
+        for each in sites:
+            try:
+                outcomes += job.train(database, each, settings)
+            except FoodchiError as error:
+                # One site's trouble must not keep the others' lists stale.
+                log.error("%s: %s", each.name, error)
+                failed = True
+    if not failed and all(outcome.status == "skipped" for outcome in outcomes):
+        raise BadInputError(f"Nothing to train on. {outcomes[0].note}")
+    if as_json:
+        output.print_json({"lists": [asdict(outcome) for outcome in outcomes]})
+    elif outcomes:
+        output.print_table([asdict(outcome) | {"note": None} for outcome in outcomes])
+        for outcome in outcomes:
+            if outcome.note:
+                output.print_line(f"{outcome.site}, {outcome.level}: {outcome.note}")
+    if failed:
+        raise typer.Exit(FoodchiError.exit_status)
+
+
+@app.command()
+def rollback(
+    level: LevelOption = None,
+    site: options.SiteOption = None,
+    db: options.DbOption = None,
+    config: options.ConfigOption = None,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Put the previous lists back, and keep them live until `train --force`.
+
+    Example: foodchi rollback --level dish
+    """
+    from foodchi.db import lists
+
+    with options.one_site(options.load_config(config, db, site), write=True) as (database, chosen):
+        restored = lists.roll_back(database, chosen, level)
+    rows = [
+        {
+            "site": chosen.name,
+            "level": version.level,
+            "model": version.model,
+            "trained_at": datetime.fromtimestamp(version.trained_at, UTC),
+        }
+        for version in restored
+    ]
+    if as_json:
+        output.print_json({"lists": rows})
+    else:
+        output.print_table(rows)
+        output.print_line("These lists stay live until `foodchi train --force`.")

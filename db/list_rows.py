@@ -1,0 +1,164 @@
+"""Packs a version's lists and arrays into rows, and writes them in short transactions."""
+
+import io
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, TypeAlias
+
+import numpy as np
+import sqlalchemy as sa
+from numpy.typing import NDArray
+
+from foodchi.db import lists
+from foodchi.db.bulk import refresh_statistics, write_rows
+from foodchi.db.dialect import insert
+from foodchi.db.engine import Database
+from foodchi.db.sites import Site
+from foodchi.db.tables.core import users
+from foodchi.db.tables.lists import (
+    SCORE_WIDTH,
+    SIMILARITY_SCALE,
+    dish_lists,
+    model_arrays,
+    ranks,
+    user_lists,
+)
+
+Array: TypeAlias = NDArray[Any]
+
+_PART_BYTES = 1_000_000
+_SLOTS_PER_TRANSACTION = 20 * lists.ROWS_PER_TRANSACTION
+
+
+class Writer:
+    """Stages a version and fills it. Lists come as a row for each owner and a column for each rank.
+
+    `item_ids` holds the database key of each item index. An index of -1 is an empty slot.
+    """
+
+    def __init__(
+        self, database: Database, site: Site, version: lists.Version, item_ids: Array, largest_score: float
+    ) -> None:
+        self._turns = lists.Turns(database)
+        self._id_width = len(str(item_ids.max(initial=0)))
+        # The spare last entry is what an index of -1 finds.
+        self._id_digits = _digits(np.append(item_ids, 0), self._id_width)
+        self._score_scale = 10.0 ** (SCORE_WIDTH - 2 - math.floor(math.log10(largest_score * 1.001 or 1)))
+        with self._turns.write() as connection:
+            self.version_id = lists.stage(connection, site, version, self._id_width, self._score_scale)
+
+    def add_users(self, user_ids: Array, items: Array, scores: Array, because: Array) -> Iterator[int]:
+        """Write the lists of users (in order of id), yielding the number done in each transaction."""
+        for part in self._parts(items):
+            columns = {
+                "user_id": user_ids[part].tolist(),
+                **self._packed(items[part], scores[part], self._score_scale),
+                "because_ids": _rows(self._id_digits[because[part]]),
+            }
+            with self._write() as connection:
+                self._insert(connection, user_lists, columns)
+                self._drop_forgotten(connection, columns["user_id"][0], columns["user_id"][-1])
+            yield len(columns["user_id"])
+
+    def add_dishes(self, dish_ids: Array, recipe_ids: Array, similar: Array, scores: Array) -> None:
+        for part in self._parts(similar):
+            columns = {
+                "dish_id": dish_ids[part].tolist(),
+                "recipe_id": recipe_ids[part].tolist(),
+                **self._packed(similar[part], scores[part], SIMILARITY_SCALE),
+            }
+            with self._write() as connection:
+                self._insert(connection, dish_lists, columns)
+
+    def add_arrays(self, arrays: Mapping[str, Array]) -> None:
+        parts = (
+            {"version_id": self.version_id, "name": name, "part": part, "data": data}
+            for name, array in arrays.items()
+            for part, data in enumerate(_npy_parts(array))
+        )
+        while batch := list(itertools.islice(parts, lists.ARRAY_PARTS_PER_TRANSACTION)):
+            with self._write() as connection:
+                connection.execute(model_arrays.insert(), batch)
+
+    def finish(self) -> None:
+        with self._turns.write() as connection:
+            refresh_statistics(connection, user_lists, dish_lists, ranks)
+
+    @contextmanager
+    def _write(self) -> Iterator[sa.Connection]:
+        with self._turns.write() as connection:
+            lists.require_staged(connection, self.version_id)
+            yield connection
+
+    def _parts(self, items: Array) -> list[slice]:
+        owners, longest = items.shape
+        with self._turns.write() as connection:
+            numbers = [{"rank": rank} for rank in range(1, longest + 1)]
+            connection.execute(insert(connection, ranks).values(numbers).on_conflict_do_nothing())
+        step = min(_SLOTS_PER_TRANSACTION // longest, lists.ROWS_PER_TRANSACTION)
+        return [slice(start, start + step) for start in range(0, owners, step)]
+
+    def _packed(self, items: Array, scores: Array, scale: float) -> dict[str, list[Any]]:
+        scaled = np.rint(scores.astype(np.float64) * scale).astype(np.int32)
+        digits = _digits(np.abs(scaled), SCORE_WIDTH)
+        digits[scaled < 0, 0] = ord("-")
+        return {
+            "size": (items >= 0).sum(axis=1).tolist(),
+            "item_ids": _rows(self._id_digits[items]),
+            "scores": _rows(digits),
+        }
+
+    def _insert(self, connection: sa.Connection, table: sa.Table, columns: dict[str, list[Any]]) -> None:
+        rows = zip([self.version_id] * len(columns["size"]), *columns.values(), strict=True)
+        write_rows(connection, table, ["version_id", *columns], rows)
+
+    def _drop_forgotten(self, connection: sa.Connection, first_user: int, last_user: int) -> None:
+        connection.execute(
+            user_lists.delete().where(
+                user_lists.c.version_id == self.version_id,
+                user_lists.c.user_id.between(first_user, last_user),
+                ~sa.exists().where(
+                    users.c.id == user_lists.c.user_id, users.c.id.between(first_user, last_user)
+                ),
+            )
+        )
+
+
+def read_arrays(connection: sa.Connection, version_id: int, prefix: str) -> dict[str, Array]:
+    """The version's arrays whose names start with `prefix`."""
+    parts = (
+        sa.select(model_arrays.c.name, model_arrays.c.data)
+        .where(
+            model_arrays.c.version_id == version_id, model_arrays.c.name.startswith(prefix, autoescape=True)
+        )
+        .order_by(model_arrays.c.name, model_arrays.c.part)
+    )
+    found: dict[str, list[bytes]] = {}
+    for name, data in connection.execute(parts):
+        found.setdefault(name, []).append(data)
+    return {name: np.load(io.BytesIO(b"".join(data)), allow_pickle=False) for name, data in found.items()}
+
+
+def _npy_parts(array: Array) -> Iterator[bytes]:
+    file = io.BytesIO()
+    np.save(file, array, allow_pickle=False)
+    file.seek(0)
+    return iter(lambda: file.read(_PART_BYTES), b"")
+
+
+def _digits(numbers: Array, width: int) -> Array:
+    """Whole numbers in ASCII, padded with zeros, along a new last axis."""
+    digits = np.empty((*numbers.shape, width), np.uint8)
+    for place in reversed(range(width)):
+        tens = numbers // 10
+        digits[..., place] = numbers - tens * 10 + ord("0")
+        numbers = tens
+    return digits
+
+
+def _rows(digits: Array) -> list[bytes]:
+    flat = digits.reshape(len(digits), -1)
+    rows: list[bytes] = flat.view(f"S{flat.shape[1]}").ravel().tolist()
+    return rows

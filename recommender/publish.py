@@ -1,0 +1,89 @@
+"""Writes a level's lists as a staged version, and puts staged versions live together."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from foodchi import progress
+from foodchi.db import lists
+from foodchi.db.engine import Database
+from foodchi.db.list_rows import Writer, read_arrays
+from foodchi.db.sites import Site
+from foodchi.db.tables.lists import model_runs, versions
+from foodchi.recommender.choice import Choice
+from foodchi.recommender.dataset import Dataset
+from foodchi.recommender.dish_map import map_arrays
+from foodchi.recommender.export import model_arrays
+from foodchi.recommender.load import Snapshot
+from foodchi.recommender.scores import Scores
+from foodchi.recommender.serve import MAP_PREFIX
+from foodchi.recommender.similar import similar_dishes
+from foodchi.recommender.topn import Lists
+
+_FIGURES = ("ndcg", "ndcg_low", "ndcg_high", "coverage")
+
+
+@dataclass(frozen=True)
+class Staged:
+    id: int
+    version: lists.Version
+    choice: Choice
+    replaces: lists.Live | None
+
+
+def stage(snapshot: Snapshot, data: Dataset, version: lists.Version, scores: Scores, made: Lists) -> Writer:
+    """Write the lists and the stored model, unseen by any reader."""
+    assert made.because is not None
+    largest_score = float(max(made.scores.max(initial=0), -made.scores.min(initial=0)))
+    writer = Writer(snapshot.database, snapshot.site, version, data.item_ids, largest_score)
+    with progress.task(f"Writing {data.level} lists", data.n_users) as task:
+        for done in writer.add_users(data.user_ids, made.items, made.scores, made.because):
+            task.advance(done)
+    recipe_ids = None
+    if data.level == "dish":
+        with progress.task("Finding similar dishes"):
+            recipe_ids, similar = snapshot.best_recipes(), similar_dishes(data)
+            writer.add_dishes(data.item_ids, recipe_ids, similar.items, similar.scores)
+    writer.add_arrays(model_arrays(scores, data, recipe_ids))
+    writer.finish()
+    return writer
+
+
+def add_map(writer: Writer, database: Database, data: Dataset, carried_from: lists.Live | None) -> None:
+    """Draw the map of dishes, unless `carried_from` has one to copy."""
+    arrays = {}
+    if carried_from:
+        with database.read() as connection:
+            arrays = read_arrays(connection, carried_from.id, MAP_PREFIX)
+    if not arrays:
+        with progress.task("Drawing the map of dishes"):
+            arrays = map_arrays(data)
+    writer.add_arrays(arrays)
+
+
+def go_live(database: Database, site: Site, staged: Sequence[Staged]) -> None:
+    """One transaction, so that readers see the old lists at every level or the new."""
+    with database.write() as connection:
+        for each in staged:
+            lists.switch(connection, site, each.version.level, each.id, each.replaces)
+            _record_models(connection, site, each)
+
+
+def _record_models(connection: sa.Connection, site: Site, staged: Staged) -> None:
+    version = staged.version
+    rows = {version.model: {"params": json.dumps(version.params)} | dict.fromkeys(_FIGURES)}
+    for trial in staged.choice.trials:
+        figures = {name: getattr(trial, name) for name in _FIGURES}
+        params = version.params if trial.model == version.model else trial.params
+        rows[trial.model] = {"params": json.dumps(params), **figures}
+    shared = model_runs.insert().values(
+        version_id=staged.id,
+        site_id=site.id,
+        level=version.level,
+        trained_at=sa.select(versions.c.trained_at).where(versions.c.id == staged.id).scalar_subquery(),
+    )
+    connection.execute(
+        shared, [{"model": name, "won": name == version.model, **row} for name, row in rows.items()]
+    )
