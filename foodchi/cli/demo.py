@@ -1,22 +1,30 @@
 """`foodchi demo` and `foodchi practice`, which both start the practice site."""
 
 import json
+import logging
 import shlex
 import sys
 import time
 from contextlib import nullcontext, suppress
+from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from foodchi.cli import output
 from foodchi.cli.options import ConfigOption, DbOption, JsonOption, load_config
+from foodchi.logs import without_logins
+
+if TYPE_CHECKING:
+    from foodchi.demo.tour import Tour
+
+log = logging.getLogger(__name__)
 
 app = typer.Typer()
 
-SeedOption = Annotated[int, typer.Option(metavar="N", help="The same seed gives the same users and stars.")]
+DEMO_DATABASE = "foodchi-demo.db"
 
 
 class Markup(StrEnum):
@@ -25,12 +33,70 @@ class Markup(StrEnum):
 
 
 @app.command()
+def demo(
+    users: Annotated[int, typer.Option(min=1, max=1_000_000, metavar="N", help="Users on the site.")] = 300,
+    db: Annotated[
+        str,
+        typer.Option(
+            metavar="PATH|URL",
+            help="A SQLite file or a postgresql:// URL. Only this flag counts, so that synthetic data "
+            "stays out of the database in your config.",
+        ),
+    ] = DEMO_DATABASE,
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Crawl a synthetic site on loopback, map its titles, train, and show some lists.
+
+    Example: foodchi demo --users 300
+    """
+    from foodchi.db import schema
+    from foodchi.demo.tour import take_tour
+
+    load_config(config, db)
+    with schema.open_for_writing(db) as database:
+        log.info("Starting a practice site and four proxies on loopback. Its data is synthetic.")
+        tour = take_tour(database, users)
+    if as_json:
+        output.print_json({"site": "demo", "synthetic": True, **asdict(tour)})
+    else:
+        _print_tour(tour, db)
+
+
+def _print_tour(tour: "Tour", db: str) -> None:
+    from foodchi.demo.menu import TASTES
+    from foodchi.demo.tour import SHOWN_RANKS
+
+    say = output.print_line
+    say("\nAll of this data is synthetic: the users, their stars and the recipes are made up.\n")
+    say(f"Crawled {tour.stars:,} of the site's {tour.stars_on_site:,} stars, from {tour.users:,} users:")
+    output.print_table(tour.proxies)
+    say(f"\nMapped {tour.recipes:,} recipe titles to {tour.dishes:,} dishes.")
+    say(f"Trained {' and '.join(f'{level} lists with {model}' for level, model in tour.models.items())}.")
+    for sample in tour.samples:
+        say(f"\n{sample.user_name} likes {sample.taste}, and starred, among others:")
+        for title in sample.starred:
+            say(f"  {title}")
+        say(f"\n{sample.sql}")
+        output.print_table(sample.recommendations)
+    if tour.on_taste is not None:
+        say(
+            f"\nOver all users, {tour.on_taste:.0%} of the top {SHOWN_RANKS} dishes fit the user's taste, "
+            f"which the model was never told. Chance would give {1 / len(TASTES):.0%}."
+        )
+    where = f"--site demo --db {shlex.quote(without_logins(db))}"
+    say("\nTry next:")
+    for command in (f"recommend {tour.samples[0].user_id}", "similar 麻婆豆腐", "serve"):
+        say(f"  foodchi {command} {where}")
+
+
+@app.command()
 def practice(
     site: Annotated[
         Markup, typer.Argument(metavar="[SITE]", help="xiachufang or foodcom.")
     ] = Markup.XIACHUFANG,
     users: Annotated[int, typer.Option(min=1, max=100_000_000, metavar="N", help="Users on the site.")] = 200,
-    seed: SeedOption = 0,
+    seed: Annotated[int, typer.Option(metavar="N", help="The same seed gives the same site.")] = 0,
     port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 picks a free port.")] = 0,
     proxies: Annotated[
         Path | None,
