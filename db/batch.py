@@ -50,6 +50,12 @@ def insert_from(connection: sa.Connection, table: sa.Table, given: sa.Subquery) 
     return insert(connection, table).from_select(given.c.keys(), sa.select(given).where(sa.true()))
 
 
+def update_from(table: sa.Table, given: sa.Subquery) -> sa.Update:
+    """An UPDATE that copies the given rows into those with the same `id`."""
+    values = {column.name: column for column in given.c if column.name != "id"}
+    return table.update().where(table.c.id == given.c.id).values(**values)
+
+
 def _given(connection: sa.Connection, columns: dict[str, type]) -> sa.Subquery:
     if is_sqlite(connection):
         field, source = "json_extract(value, '$[{0}]')", "json_each(:given_rows)"

@@ -83,6 +83,7 @@ lists = sa.Table(
     sa.Column("trail", sa.Text, nullable=False, server_default=""),  # Digests of the pass under way.
     sa.Column("pager", sa.Text),  # What the last page of the trail said.
     sa.Column("unsettled_at", sa.Double),  # When a pass missed entries, until that has been judged.
+    sa.Column("held", sa.Boolean, nullable=False, server_default=sa.false()),  # Its removals are.
     sa.UniqueConstraint("site_id", "external_id"),
 )
 

@@ -1,5 +1,123 @@
-"""Commands."""
+"""`foodchi crawl` and `foodchi check`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from foodchi.cli.options import ConfigOption, DbOption, JsonOption, load_config
+from foodchi.cli.output import print_json, print_line, print_table
+
+if TYPE_CHECKING:
+    from foodchi.config import Config
+    from foodchi.crawler.settings import CrawlSettings
+
 app = typer.Typer()
+
+
+def _option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, show_default=False)
+
+
+SiteArgument = Annotated[str, typer.Argument(metavar="SITE", help="xiachufang, foodcom or a plug-in site.")]
+Proxies = Annotated[Path | None, _option("FILE", "One proxy a line. With it, no request goes direct.")]
+Workers = Annotated[int | None, _option("N", "Worker processes. They share one rate. [default: 1]")]
+Rate = Annotated[
+    float | None,
+    _option("R", "Requests a second over all proxies and machines. [default: as robots.txt asks, else 2]"),
+]
+MaxPages = Annotated[int | None, _option("N", "Stop after this many pages.")]
+MaxTime = Annotated[str | None, _option("D", "Stop after this long, such as 90s, 2h or 7d.")]
+Start = Annotated[list[str] | None, _option("URL", "Start here, not at the sitemap. May be repeated.")]
+BaseUrl = Annotated[str | None, _option("URL", "Send every request here, not to the real site.")]
+RefreshAfter = Annotated[str | None, _option("D", "Read older pages again; 0s for all. [default: 7d]")]
+UserAgent = Annotated[str | None, _option("TEXT", "How the crawler names itself to the site.")]
+AllowRemovals = Annotated[
+    bool | None, typer.Option("--allow-removals", help="Believe it when over a fifth of the stars vanish.")
+]
+
+
+@app.command()
+def crawl(
+    context: typer.Context,
+    site: SiteArgument,
+    proxies: Proxies = None,
+    workers: Workers = None,
+    rate: Rate = None,
+    max_pages: MaxPages = None,
+    max_time: MaxTime = None,
+    start: Start = None,
+    base_url: BaseUrl = None,
+    refresh_after: RefreshAfter = None,
+    user_agent: UserAgent = None,
+    allow_removals: AllowRemovals = None,
+    db: DbOption = None,
+    config: ConfigOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Crawl a site's users, recipes and stars. Running it again resumes.
+
+    Run the same command on several machines with one PostgreSQL database, and they share the work.
+
+    Example: foodchi crawl xiachufang --max-time 4h
+    """
+    from foodchi.crawler import crawl as job
+    from foodchi.db import schema
+
+    loaded = load_config(config, db)
+    settings = _settings(loaded, site, context)
+    prepared = job.prepare(site, settings)
+    with schema.open_for_writing(loaded.database) as database:
+        run = job.crawl(database, site, settings, prepared)
+    if json:
+        print_json({"site": site} | run.facts)
+    else:
+        print_line(run.detail)
+
+
+@app.command()
+def check(
+    context: typer.Context,
+    site: SiteArgument,
+    proxies: Proxies = None,
+    workers: Workers = None,
+    rate: Rate = None,
+    max_pages: MaxPages = None,
+    max_time: MaxTime = None,
+    start: Start = None,
+    base_url: BaseUrl = None,
+    refresh_after: RefreshAfter = None,
+    user_agent: UserAgent = None,
+    allow_removals: AllowRemovals = None,
+    db: DbOption = None,
+    config: ConfigOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Try robots.txt, each proxy and one page of each kind, and say what works. Stores nothing.
+
+    Takes the flags of `crawl`. Exits with 3 if a crawl would get no stars.
+
+    Example: foodchi check xiachufang
+    """
+    from foodchi.crawler.check import check as run_check
+
+    result = run_check(site, _settings(load_config(config, db), site, context))
+    findings = [finding._asdict() for finding in result.findings]
+    if json:
+        print_json({"site": site, "ok": not result.stop, "checks": findings, "verdict": result.verdict})
+    else:
+        print_table(findings)
+    if result.stop:
+        raise result.stop
+    if not json:
+        print_line(f"\n{result.verdict}")
+
+
+def _settings(config: "Config", site: str, context: typer.Context) -> "CrawlSettings":
+    """The site's section of the config, under the flags of the same names."""
+    from foodchi.config import with_flags
+    from foodchi.crawler.settings import CrawlSettings
+
+    flags = {name: value for name, value in context.params.items() if name in CrawlSettings.model_fields}
+    flags["start"] = flags["start"] or None
+    return with_flags(config.sites.get(site, CrawlSettings()), **flags)
