@@ -9,13 +9,13 @@ from typing import Annotated
 import typer
 
 from foodchi import logs
-from foodchi.cli import crawl, demo, etl, evaluate, importing, lookup, ops, parse, train, web
+from foodchi.cli import care, crawl, demo, etl, evaluate, importing, lookup, ops, parse, status, train, web
 from foodchi.errors import FoodchiError
 
 log = logging.getLogger(__name__)
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for module in (demo, crawl, parse, importing, etl, train, evaluate, lookup, ops, web):
+for module in (demo, crawl, parse, importing, etl, train, evaluate, lookup, ops, status, care, web):
     app.add_typer(module.app)
 
 

@@ -1,5 +1,125 @@
-"""Commands."""
+"""`foodchi run`, `schedule` and `alert`: the commands for unattended work."""
+
+import os
+import time
+from dataclasses import asdict
+from typing import Annotated
 
 import typer
 
+from foodchi import logs
+from foodchi.cli import output
+from foodchi.cli.options import ConfigOption, DbOption, JsonOption, SiteOption, load_config
+from foodchi.errors import BadInputError, FoodchiError
+
 app = typer.Typer()
+
+JsonLogsOption = Annotated[
+    bool, typer.Option("--json-logs", help="Log one JSON object a line, the jobs too.")
+]
+_TICKS_SHOWN = 3
+
+
+@app.command()
+def run(
+    db: DbOption = None,
+    config: ConfigOption = None,
+    site: SiteOption = None,
+    as_json: JsonOption = False,
+    json_logs: JsonLogsOption = False,
+) -> None:
+    """Crawl the configured sites, map their titles and retrain, once.
+
+    A crawl that fails does not stop training, and unchanged data is not retrained.
+
+    \b
+    Example:
+      foodchi run --config foodchi.toml
+    """
+    from foodchi.ops.once import run_once
+
+    _choose_log_format(json_logs)
+    outcomes = run_once(load_config(config, db, site), config)
+    steps = [asdict(outcome) for outcome in outcomes]
+    if as_json:
+        output.print_json({"steps": steps})
+    else:
+        output.print_table([step | {"exit_status": None} for step in steps])
+    statuses = {outcome.exit_status for outcome in outcomes} - {0}
+    # Status 2 would promise that nothing was changed.
+    raise typer.Exit(0 if not statuses else 3 if statuses == {3} else 1)
+
+
+@app.command()
+def schedule(
+    db: DbOption = None,
+    config: ConfigOption = None,
+    site: SiteOption = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Check the config, print the next run times, and exit.")
+    ] = False,
+    as_json: JsonOption = False,
+    json_logs: JsonLogsOption = False,
+) -> None:
+    """Run crawl, etl and train on the config's cron lines, until stopped.
+
+    Start it on several machines to share the work: all join each crawl, and one trains.
+
+    \b
+    Example:
+      foodchi schedule --db foodchi.db --config foodchi.toml --check
+    """
+    from foodchi.db import schema
+    from foodchi.ops import preflight
+    from foodchi.ops.jobs import Jobs
+    from foodchi.ops.monitor import Monitor
+    from foodchi.ops.scheduler import Scheduler
+
+    _choose_log_format(json_logs)
+    settings = load_config(config, db, site)
+    crons = preflight.check_schedule(settings)
+    coming = {
+        job: [cron.local(tick).isoformat(" ", "minutes") for tick in cron.coming(time.time(), _TICKS_SHOWN)]
+        for job, cron in crons.items()
+    }
+    if as_json:
+        output.print_json({"timezone": settings.schedule.timezone, "next": coming})
+    else:
+        rows = [{"job": job, "cron": crons[job].line, "next": ", ".join(coming[job])} for job in crons]
+        output.print_table(rows)
+    print(end="", flush=True)
+    if not check:
+        with schema.open_for_writing(settings.database) as database:
+            jobs = Jobs(database, settings, config, unattended=True)
+            Scheduler(jobs, Monitor(database, settings), crons).run()
+
+
+@app.command()
+def alert(db: DbOption = None, config: ConfigOption = None, as_json: JsonOption = False) -> None:
+    """Send a test message to each alert URL, and ping the heartbeat URL.
+
+    \b
+    Example:
+      foodchi alert --config foodchi.toml
+    """
+    from foodchi.ops import channels
+
+    settings = load_config(config, db).alerts
+    message = channels.Message("Test alert", "This is a test. foodchi's alerts will reach you here.", "info")
+    results = {channel.name: channel.send(message) for channel in channels.from_settings(settings)}
+    if settings.heartbeat_url:
+        results["heartbeat_url"] = channels.ping(settings.heartbeat_url)
+    if not results:
+        raise BadInputError("No alerts are set up. Add urls or heartbeat_url under [alerts] in the config.")
+    rows = [{"to": name, "delivered": delivered} for name, delivered in results.items()]
+    if as_json:
+        output.print_json({"alerts": rows})
+    else:
+        output.print_table(rows)
+    if not all(results.values()):
+        raise FoodchiError("Some did not arrive. Check their addresses, logins and this machine's firewall.")
+
+
+def _choose_log_format(json_logs: bool) -> None:
+    if json_logs:
+        os.environ[logs.FORMAT_VARIABLE] = "json"

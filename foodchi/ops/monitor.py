@@ -1,0 +1,79 @@
+"""Looks for problems, raises alerts and pings the heartbeat."""
+
+import logging
+import socket
+import threading
+import time
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from foodchi.config import Config
+from foodchi.db import locks
+from foodchi.db.engine import Database, DatabaseBusyError, explain
+from foodchi.ops import channels, incidents, problems, status, ticks
+from foodchi.ops.jobs import Outcome
+from foodchi.ops.problems import Problem
+
+log = logging.getLogger(__name__)
+
+
+class Monitor:
+    def __init__(self, database: Database, config: Config) -> None:
+        self._database, self._config = database, config
+        self._channels = channels.from_settings(config.alerts)
+        self._checking = threading.Lock()
+        # An outage cannot be noted in the database, so each scheduler remembers its own.
+        self._away_since: float | None = None
+        self._told_of_outage: dict[str, str] = {}
+
+    def after_tick(self, outcomes: Sequence[Outcome]) -> None:
+        self.check()
+        if self._config.alerts.heartbeat_url and not any(outcome.exit_status for outcome in outcomes):
+            channels.ping(self._config.alerts.heartbeat_url)
+
+    def check(self) -> None:
+        if not self._channels:
+            return
+        with self._checking:
+            try:
+                self._report()
+            except sa.exc.DBAPIError as error:
+                self._note_outage(explain(error))
+            except DatabaseBusyError as error:
+                self._note_outage(str(error))
+            else:
+                self._end_outage()
+
+    def _report(self) -> None:
+        with locks.hold(self._database, "alerts"):
+            # Read first: a tick that ends in between then only delays an alert.
+            with self._database.read() as connection:
+                under_way = ticks.under_way(connection)
+            found = status.read(self._database, self._config).problems
+            settled = [problem for problem in found if not _may_pass(problem, under_way)]
+            for channel in self._channels:
+                incidents.report(self._database, channel, settled, {problem.subject for problem in found})
+
+    def _note_outage(self, reason: str) -> None:
+        self._away_since = self._away_since or time.monotonic()
+        if time.monotonic() - self._away_since >= self._config.alerts.unreachable_after.total_seconds():
+            problem = problems.unreachable(socket.gethostname(), f"{self._database}: {reason}")
+            for channel in self._channels:
+                if channel.name not in self._told_of_outage and channel.send(channels.alarm(problem)):
+                    self._told_of_outage[channel.name] = problem.title
+
+    def _end_outage(self) -> None:
+        self._away_since = None
+        for channel in self._channels:
+            title = self._told_of_outage.get(channel.name)
+            if title and channel.send(channels.all_clear(title)):
+                del self._told_of_outage[channel.name]
+
+
+def _may_pass(problem: Problem, under_way: dict[str, float]) -> bool:
+    """Whether the tick under way may yet mend it: by a retry, or by making up for a missed training."""
+    if problem.kind == "stale":
+        return "train" in under_way
+    claimed_at = under_way.get(problem.subject if problem.subject.startswith("crawl ") else "train")
+    return problem.kind == "failed" and claimed_at is not None and (problem.since or 0) >= claimed_at
