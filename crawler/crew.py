@@ -1,5 +1,6 @@
 """Starts a crawl's workers, replaces those that die or freeze, and stops them."""
 
+import atexit
 import logging
 import multiprocessing
 import os
@@ -11,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from multiprocessing import forkserver, resource_tracker
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
+from typing import Any
 
 from foodchi.crawler.reports import Job, Report
 from foodchi.errors import FoodchiError
@@ -33,6 +35,19 @@ def warm_up() -> None:
         forkserver.ensure_running()
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
+    atexit.unregister(_end_helpers)
+    atexit.register(_end_helpers)
+
+
+def _end_helpers() -> None:
+    """Left alone, the server would outlive this process for a moment, and `time` would miss the workers' CPU."""
+    server: Any = vars(forkserver)["_forkserver"]
+    tracker: Any = vars(resource_tracker)["_resource_tracker"]
+    with suppress(OSError):
+        if server._forkserver_pid:
+            os.kill(server._forkserver_pid, signal.SIGKILL)
+        server._stop()
+        tracker._stop()
 
 
 def _enter(job: Job, pipe: Connection, environment: dict[str, str]) -> None:

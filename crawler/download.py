@@ -92,7 +92,7 @@ class SiteSpider(scrapy.Spider, ABC):
             assert isinstance(crawler.spider, cls)
             return crawler.spider
 
-        spider = asyncio.run(crawl())
+        spider: Self = asyncio.run(crawl())
         if spider._error:
             raise spider._error
         return spider

@@ -1,6 +1,6 @@
 """Puts what `check` saw into words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -77,7 +77,12 @@ def _page(outcome: Outcome) -> Finding:
     if outcome.verdict is not Verdict.READ:
         problem = f"blocked: {outcome.error}" if outcome.verdict is Verdict.BLOCKED else str(outcome.error)
         return Finding(address.kind, address.url, *_WITHOUT_A_PAGE.get(outcome.verdict, (FAILED, problem)))
-    counts = {"star": page.stars, "user": page.users, "recipe": page.recipes, "link": outcome.found}
+    counts: dict[str, Sized] = {
+        "star": page.stars,
+        "user": page.users,
+        "recipe": page.recipes,
+        "link": outcome.found,
+    }
     parts = [f"{len(found):,} {name}{'s' * (len(found) > 1)}" for name, found in counts.items() if found]
     parts += [_PAGERS[outcome.pager]] if address.list_id and page.stars else []
     parts += [f"{count} without {field}" for field, count in page.missing.items()]

@@ -12,7 +12,7 @@ from foodchi.db.batch import batched, insert_from, update_from
 from foodchi.db.crawl_shared import Moves, count_moves, lock_site, prepare_transaction
 from foodchi.db.dialect import insert, now
 from foodchi.db.engine import Database
-from foodchi.db.sites import Site
+from foodchi.db.sites import Site, forgotten_digests
 from foodchi.db.tables.crawl import State, crawl_sites, page_counts, pages
 
 # A page's `calm`. Each step from RESTLESS to CALMEST doubles the time between visits.
@@ -22,7 +22,7 @@ CALMEST = 3
 INSIDE_LIST = 4  # Only ever reached from the page before it.
 
 _FROZEN_SECONDS = 10
-_COUNTS = sa.select(page_counts.c["kind", "state", "pages"]).where(
+_COUNTS = sa.select(*page_counts.c["kind", "state", "pages"]).where(
     page_counts.c.site_id == sa.bindparam("site")
 )
 _SAVE_SITE = crawl_sites.update().where(crawl_sites.c.site_id == sa.bindparam("site"))
@@ -37,6 +37,8 @@ class Frontier:
     def __init__(self, connection: sa.Connection, site: Site) -> None:
         self.connection = connection
         self.site = site
+        # First, since this takes the lock that `forget` takes first.
+        self.forgotten = forgotten_digests(connection, site)
         if not (row := lock_site(connection, site)):
             connection.execute(
                 insert(connection, crawl_sites).values(site_id=site.id).on_conflict_do_nothing()
@@ -128,7 +130,7 @@ def _move(_: sa.Connection, given: sa.Subquery) -> Any:
 def _newer(_: sa.Connection, given: sa.Subquery) -> Any:
     # The site's clock is compared with ours only for a page that had no lastmod before.
     changed = given.c.lastmod > sa.func.coalesce(pages.c.lastmod, pages.c.fetched_at)
-    rows = sa.select(pages.c["id", "kind", "state"], given.c.lastmod, changed.label("changed"))
+    rows = sa.select(*pages.c["id", "kind", "state"], given.c.lastmod, changed.label("changed"))
     return rows.where(_same_url(given), given.c.lastmod > sa.func.coalesce(pages.c.lastmod, 0))
 
 

@@ -23,7 +23,7 @@ _LONGEST_WAIT = 16  # In units of `retry_wait`.
 _MAX_ROUNDS = 200
 
 _DUE = (
-    sa.select(pages.c[("state", *Ticket._fields)])
+    sa.select(*pages.c[("state", *Ticket._fields)])
     .where(
         pages.c.site_id == sa.bindparam("site"),
         pages.c.state == sa.bindparam("state"),

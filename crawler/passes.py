@@ -46,6 +46,8 @@ class ListState:
         unannounced = self.pager == Pager.ABSENT
         if mark != _EMPTY and mark in self.trail:
             return Step.REPEAT if unannounced else _broken(outcome, "the pager loops")
+        if self.pager == Pager.NEXT and _is_blank(outcome):
+            return _broken(outcome, "blank, though the page before promised it", Verdict.ERROR)
         if number > max_pages:
             return _broken(outcome, f"the list has more than {max_pages:,} pages")
         outcome.past_pager = unannounced and mark != _EMPTY
@@ -66,6 +68,12 @@ class ListState:
         return outcome.pager == Pager.ABSENT and outcome.stars > 0 and could_be_cut
 
 
-def _broken(outcome: Outcome, reason: str) -> Step:
-    outcome.verdict, outcome.error = Verdict.HOPELESS, reason
+def _is_blank(outcome: Outcome) -> bool:
+    """It has no sign of being the list's at all. It may be a maintenance notice."""
+    no_sign = not outcome.stars and not outcome.page.owner and outcome.pager == Pager.ABSENT
+    return no_sign and outcome.verdict is Verdict.READ
+
+
+def _broken(outcome: Outcome, reason: str, verdict: Verdict = Verdict.HOPELESS) -> Step:
+    outcome.verdict, outcome.error = verdict, reason
     return Step.BROKEN

@@ -21,7 +21,7 @@ _LONGEST_REST_SECONDS = 900
 _STRIKES_FOR_A_KIND = 3
 
 _NOW = sa.select(now())
-_RESTS = sa.select(rests.c["route", "kind", "until", "strikes"]).where(
+_RESTS = sa.select(*rests.c["route", "kind", "until", "strikes"]).where(
     rests.c.site_id == sa.bindparam("site")
 )
 

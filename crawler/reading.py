@@ -83,7 +83,7 @@ def _unchanged(outcome: Outcome) -> Outcome:
 def _parsed(origins: Origins, outcome: Outcome, response: Response, answer: Answer) -> Outcome:
     try:
         page = _cleaned(origins.site.parse(outcome.address, response))
-        links = [(link.url, link.lastmod and _seconds(link.lastmod)) for link in page.links]
+        links = [(link.url, _seconds(link.lastmod) if link.lastmod else None) for link in page.links]
     except Exception as error:  # A parser's bug on one odd page must not end the crawl.
         reason = str(error) if isinstance(error, PageError) else f"the parser failed: {error!r}"
         outcome.verdict, outcome.error = Verdict.ERROR, _text(reason)
@@ -123,7 +123,13 @@ def _cleaned(page: Page) -> Page:
     page.owner = page.owner if page.owner and _is_id(page.owner) else None
     page.users = [User(user.user_id, _text(user.name)) for user in page.users if _is_id(user.user_id)]
     page.recipes = [
-        Recipe(recipe.recipe_id, _text(recipe.title), _texts(recipe.ingredients), _text(recipe.url))
+        Recipe(
+            recipe.recipe_id,
+            _text(recipe.title),
+            _texts(recipe.ingredients),
+            _text(recipe.url),
+            _text(recipe.title_hint),
+        )
         for recipe in page.recipes
         if _is_id(recipe.recipe_id)
     ]

@@ -9,7 +9,7 @@ from foodchi.crawler.frontier import Frontier
 from foodchi.crawler.outcomes import Outcome
 from foodchi.crawler.sites.base import Page
 from foodchi.db import sites
-from foodchi.db.batch import Run, batched, insert_from
+from foodchi.db.batch import Run, batched, insert_from, update_from
 from foodchi.db.tables.core import recipes, stars, users
 
 Pair = tuple[int, int]
@@ -23,7 +23,7 @@ class Stored(NamedTuple):
 
 def leave_out_forgotten(frontier: Frontier, outcomes: Sequence[Outcome]) -> None:
     """Strip the outcomes of everything about users who asked to be forgotten."""
-    digests = sites.forgotten_digests(frontier.connection, frontier.site) if outcomes else set()
+    digests = frontier.forgotten
 
     def forgotten(user_id: str | None) -> bool:
         return user_id is not None and sites.user_digest(frontier.site.name, user_id) in digests
@@ -49,6 +49,8 @@ def store(frontier: Frontier, pages: Sequence[Page], read_before: Sequence[bool]
         given = recipe.title, "|".join(recipe.ingredients), recipe.url
         details[recipe.recipe_id] = _filled(given, details.get(recipe.recipe_id))
     recipe_ids = _ids(frontier, _save_recipes, _find_recipes, details)
+    hints = {recipe_ids[r.recipe_id]: r.title_hint for page in pages for r in page.recipes if r.title_hint}
+    _hint_titles(frontier.connection, hints.items())
 
     pairs = [[(user_ids[star.user_id], recipe_ids[star.recipe_id]) for star in page.stars] for page in pages]
     rows = {
@@ -107,6 +109,11 @@ _save_recipes = batched(site_id=int, external_id=str, title=str, ingredients=str
 )
 _find_users = batched(site_id=int, external_id=str)(lambda _, given: _find(users, given))
 _find_recipes = batched(site_id=int, external_id=str)(lambda _, given: _find(recipes, given))
+
+
+@batched(id=int, title=str)
+def _hint_titles(_: sa.Connection, given: sa.Subquery) -> Any:
+    return update_from(recipes, given).where(recipes.c.title.is_(None))
 
 
 @batched(user_id=int, recipe_id=int, rating=float, starred_at=int, first_seen_at=int)

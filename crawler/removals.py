@@ -91,7 +91,7 @@ def _hold(frontier: Frontier, list_ids: Sequence[int]) -> int:
     """Have the next crawl read these lists again, and remove nothing on today's evidence alone."""
     missed = entries.update().where(entries.c.list_id.in_(list_ids), entries.c.misses >= _MISSES_TO_REMOVE)
     frontier.connection.execute(missed.values(misses=_MISSES_TO_REMOVE - 1))
-    first_pages = sa.select(pages.c["id", "kind", "state"]).where(
+    first_pages = sa.select(*pages.c["id", "kind", "state"]).where(
         pages.c.list_id.in_(list_ids), pages.c.calm.between(RESTLESS, CALMEST)
     )
     rows = frontier.connection.execute(first_pages)

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from foodchi.db.batch import batched, insert_from
 from foodchi.db.dialect import is_sqlite, now
-from foodchi.db.sites import Site
+from foodchi.db.sites import Site, lock_out_writers
 from foodchi.db.tables.core import users
 from foodchi.db.tables.crawl import crawl_sites, entries, lists, page_counts, pages
 
@@ -54,7 +54,7 @@ def count_moves(
 @batched(site_id=int, kind=str, state=str, pages=int, fetched=int)
 def _add_counts(connection: sa.Connection, given: sa.Subquery) -> Any:
     stamp = sa.case((given.c.fetched == 1, now())).label("last_fetched_at")
-    rows = sa.select(given.c["site_id", "kind", "state", "pages"], stamp).subquery()
+    rows = sa.select(*given.c["site_id", "kind", "state", "pages"], stamp).subquery()
     add = insert_from(connection, page_counts, rows)
     return add.on_conflict_do_update(
         index_elements=page_counts.primary_key,
@@ -71,6 +71,7 @@ def erase_user(connection: sa.Connection, site: Site, user_id: str) -> None:
     Call it first in the transaction that forgets them: it needs their row in `users`, and it holds off
     running crawls until the commit.
     """
+    lock_out_writers(connection, site)
     lock_site(connection, site)
     owned = sa.select(lists.c.id).where(lists.c.site_id == site.id, lists.c.owner == user_id)
     user = sa.select(users.c.id).where(users.c.site_id == site.id, users.c.external_id == user_id)

@@ -58,6 +58,7 @@ class Recipe(NamedTuple):
     title: str | None = None
     ingredients: Sequence[str] = ()
     url: str | None = None
+    title_hint: str | None = None  # A rough title, such as one from a URL. It stands in until there is one.
 
 
 class Star(NamedTuple):
