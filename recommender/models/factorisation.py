@@ -1,0 +1,84 @@
+"""Runs Surprise's matrix factorisations, and takes out their factors so that scoring is a matrix product."""
+
+import warnings
+from abc import abstractmethod
+from collections.abc import Iterator
+
+import numpy as np
+from surprise import Trainset
+
+from foodchi.recommender.arrays import Floats, Ints
+from foodchi.recommender.dataset import Dataset
+from foodchi.recommender.models.base import ConfigT, Model
+from foodchi.recommender.models.rated import PredictsRatings, ratings_vary
+from foodchi.recommender.scores import Factors
+
+_CHUNK = 100_000
+
+
+class ArrayTrainset(Trainset):  # type: ignore[misc]
+    """A Trainset that reads from arrays. Surprise's own holds two Python tuples for each rating."""
+
+    def __init__(self, users: Ints, items: Ints, ratings: Floats) -> None:
+        # Of each user's and each item's ratings, SVD and NMF ask only for the number.
+        by_user, by_item = (dict(enumerate(map(range, np.bincount(side)))) for side in (users, items))
+        scale = (ratings.min(), ratings.max())
+        super().__init__(by_user, by_item, len(by_user), len(by_item), len(ratings), scale, {}, {})
+        self._columns = users, items, ratings
+        self._global_mean = float(ratings.mean(dtype=float))
+
+    def all_ratings(self) -> Iterator[tuple[int, int, float]]:
+        for start in range(0, self.n_ratings, _CHUNK):
+            yield from zip(
+                *(column[start : start + _CHUNK].tolist() for column in self._columns), strict=True
+            )
+
+
+class Factorisation(Model[ConfigT], PredictsRatings):
+    """A list holds the items with the highest predicted rating."""
+
+    @abstractmethod
+    def factorise(self, trainset: ArrayTrainset) -> tuple[Floats, Floats]:
+        """User and item vectors whose product is the predicted rating."""
+
+    @abstractmethod
+    def guess(self, users: Floats, items: Floats, mean: float) -> Floats:
+        """The rating for each pair of vectors. The vector of an unknown user or item is zero."""
+
+    def fit(self, data: Dataset) -> Factors:
+        users, items = self._vectors(data)
+        return Factors(users, items, _fold_in(data, users), priority=data.popularity)
+
+    def predict(self, data: Dataset, users: Ints, items: Ints) -> Floats:
+        user_vectors, item_vectors = self._vectors(data)
+        return self.guess(user_vectors[users], item_vectors[items], float(np.nanmean(data.stars.ratings)))
+
+    def _vectors(self, data: Dataset) -> tuple[Floats, Floats]:
+        if not ratings_vary(data):
+            warnings.warn(
+                f"The ratings are missing or all alike, so they carry no signal for {self.name}. "
+                "Use --model auto.",
+                stacklevel=1,
+            )
+        stars = data.stars
+        ratings = stars.ratings if np.isfinite(stars.ratings).any() else data.seen.data
+        # Gradient descent would favour whoever came last if the ratings stayed in order.
+        order = np.random.default_rng(self.config.seed).permutation(np.flatnonzero(np.isfinite(ratings)))
+        if not len(order):
+            return np.zeros((data.n_users, 1)), np.zeros((data.n_items, 1))
+        users, user_of = np.unique(stars.users[order], return_inverse=True)
+        items, item_of = np.unique(stars.items[order], return_inverse=True)
+        user_vectors, item_vectors = self.factorise(ArrayTrainset(user_of, item_of, ratings[order]))
+        return _spread(user_vectors, users, data.n_users), _spread(item_vectors, items, data.n_items)
+
+
+def _spread(vectors: Floats, rows: Ints, size: int) -> Floats:
+    spread = np.zeros((size, vectors.shape[1]), np.float32)
+    spread[rows] = vectors
+    return spread
+
+
+def _fold_in(data: Dataset, users: Floats) -> Floats:
+    """Someone new is taken to be like the users who like the same items."""
+    fans: Floats = data.liked.T @ users / np.maximum(data.popularity, 1)[:, None]
+    return fans

@@ -1,0 +1,147 @@
+"""The `auto` model: a contest between tuned models on held-out stars."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from foodchi import progress
+from foodchi.recommender.dataset import Dataset
+from foodchi.recommender.metrics import CUT, Judged, mean_estimate
+from foodchi.recommender.models import model_class
+from foodchi.recommender.splits import Split, hold_out, sample_users
+from foodchi.recommender.topn import top_n
+
+BASELINE = "popular"
+ENTRANTS = (BASELINE, "trending", "item-knn", "ease", "als", "hybrid")
+
+FEWEST_USERS = 8
+"""With fewer users to test than this, no comparison means anything."""
+MOST_USERS = 10_000
+MOST_STARS = 3_000_000
+"""Larger data is judged on a sample of its users."""
+TIE_MARGIN = 0.02
+"""The share of NDCG that wider coverage may cost."""
+TUNING_SECONDS = 4.0
+"""For each model, by `_rough_seconds`. It is never read from a clock, so that a contest can be repeated."""
+
+Params = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A model's settings and how they did. The figures are None if there was too little data to measure."""
+
+    model: str
+    params: Params
+    ndcg: float | None = None
+    ndcg_low: float | None = None
+    ndcg_high: float | None = None
+    coverage: float | None = None
+
+
+@dataclass(frozen=True)
+class Contest:
+    winner: Trial
+    trials: list[Trial]
+    """One for each model, the winner among them."""
+    note: str
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    model: str
+    params: Params
+    personal: bool
+    judged: Judged
+
+    @property
+    def ndcg(self) -> float:
+        return float(self.judged.ndcg.mean())
+
+    def trial(self) -> Trial:
+        return Trial(self.model, self.params, *mean_estimate(self.judged.ndcg), self.judged.coverage)
+
+
+def choose(data: Dataset, incumbent: tuple[str, Params] | None = None, top: int = CUT) -> Contest:
+    """Pick a model and its settings for lists of length `top`. The caller fits it again on all the data."""
+    split = trial_split(data)
+    if len(split.users) < FEWEST_USERS:
+        fallback = Trial(BASELINE, model_class(BASELINE)().params)
+        return Contest(fallback, [fallback], f"{too_little(split)}, so the lists go by popularity.")
+
+    ranks = min(top, CUT)
+    entries = []
+    names = [name for name in ENTRANTS if model_class(name).grid(split.train)]
+    with progress.task(f"Comparing {data.level} models", len(names)) as task:
+        for name in names:
+            task.update(note=name)
+            entries.append(tune(name, split, ranks))
+            task.advance()
+    holder = None if incumbent is None else _entry_for(*incumbent, entries, split, ranks)
+    winner, reason = decide(entries, holder)
+    trials = {entry.model: entry.trial() for entry in [*entries, *filter(None, [holder]), winner]}
+    return Contest(trials[winner.model], list(trials.values()), f"{winner.model} {reason}, on {split}.")
+
+
+def decide(entries: Sequence[Entry], incumbent: Entry | None = None) -> tuple[Entry, str]:
+    """The winner, and why. Only an entry that beats the incumbent beyond doubt can take its place."""
+    if incumbent is not None:
+        entries = [entry for entry in entries if entry.judged.beats(incumbent.judged)]
+        if not entries:
+            return incumbent, "stays, since no model clearly beat it"
+    best = max(entries, key=lambda entry: entry.ndcg)
+    tied = [entry for entry in entries if not best.judged.beats(entry.judged)]
+    tied = [entry for entry in tied if entry.personal] or tied
+    # On few users nearly everything ties, and the widest coverage alone would reward the noisiest lists.
+    bar = (1 - TIE_MARGIN) * max(entry.ndcg for entry in tied)
+    close = [entry for entry in tied if entry.ndcg >= bar]
+    winner = max(close, key=lambda entry: (entry.judged.coverage, entry.ndcg))
+    return winner, "ranked best" if winner is best else f"tied with {best.model} and is more personal"
+
+
+def trial_split(data: Dataset) -> Split:
+    return hold_out(sample_users(data, MOST_STARS), MOST_USERS)
+
+
+def too_little(split: Split) -> str:
+    return f"Too little data to compare models ({len(split.users)} users to test, {FEWEST_USERS} needed)"
+
+
+def tune(name: str, split: Split, ranks: int = CUT) -> Entry:
+    """The best of as many settings as the model can afford."""
+    grid = settings_to_try(name, split.train)
+    return max((enter(name, params, split, ranks) for params in grid), key=lambda entry: entry.ndcg)
+
+
+def settings_to_try(name: str, data: Dataset) -> list[Params]:
+    tries = max(int(TUNING_SECONDS / _rough_seconds(name, data)), 1)
+    return model_class(name).grid(data)[:tries] or [{}]
+
+
+def enter(name: str, params: Params, split: Split, ranks: int = CUT) -> Entry:
+    """Fit a model on the training part, and judge its lists on the rest."""
+    model = model_class(name)(**params)
+    scores = model.fit(split.train)
+    lists = top_n(scores, split.train, ranks, split.users)
+    return Entry(name, model.params, scores.personal, Judged(split, lists.items))
+
+
+def _entry_for(name: str, params: Params, entries: Sequence[Entry], split: Split, ranks: int) -> Entry:
+    for entry in entries:
+        if (entry.model, entry.params) == (name, model_class(name)(**params).params):
+            return entry
+    return enter(name, params, split, ranks)
+
+
+def _rough_seconds(name: str, data: Dataset) -> float:
+    """About how long one trial takes on two cores."""
+    millions = (len(data.stars) + 1) / 1e6
+    match name:
+        case "popular" | "trending":
+            return millions / 10
+        case "ease":
+            return millions / 4 + min(data.n_users, data.n_items, 8000) ** 3 / 1.5e11
+        case "als" | "item-knn":
+            return millions + (data.n_users + data.n_items) / 50_000
+        case _:
+            return millions * 10 + data.n_items / 2000
