@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 import sqlalchemy as sa
 
@@ -19,25 +20,33 @@ _ROWS_PER_STATEMENT = 200
 
 def look_up(
     connection: sa.Connection, table: sa.Table, site: Site, external_ids: pa.Array, column: str
-) -> list[Any]:
-    """A column of the users or recipes with these ids, in their order, with None for the unknown."""
-    wanted = external_ids.to_pylist()
+) -> pa.Array:
+    """A column of the users or recipes with these ids, in their order, with NULL for the unknown."""
+    # Sorted ids walk the index in order, and two JSON arrays come back far faster than a row for each.
+    order = pc.sort_indices(external_ids).to_numpy()
+    wanted = json.dumps(external_ids.take(order).to_pylist())
     if is_sqlite(connection):
-        source, given = "json_each(:ids) AS wanted", json.dumps(wanted)
+        gather, first, source = "json_group_array", 0, "json_each(:ids) AS wanted"
     else:
-        source, given = "unnest(CAST(:ids AS text[])) WITH ORDINALITY AS wanted (value, key)", wanted
+        gather, first = "json_agg", 1
+        source = "json_array_elements_text(CAST(:ids AS json)) WITH ORDINALITY AS wanted (value, key)"
     query = (
-        f"SELECT (SELECT {column} FROM {table.name} WHERE site_id = :site AND external_id = wanted.value) "
-        f"FROM {source} ORDER BY wanted.key"
+        f"SELECT CAST({gather}(wanted.key - {first}) AS text), CAST({gather}(stored.{column}) AS text) "
+        f"FROM {source} CROSS JOIN {table.name} AS stored "
+        "WHERE stored.site_id = :site AND stored.external_id = wanted.value"
     )
-    return list(connection.scalars(sa.text(query), {"ids": given, "site": site.id}))
+    found = connection.execute(sa.text(query), {"ids": wanted, "site": site.id}).one()
+    keys, values = (json.loads(array or "[]") for array in found)
+    places = np.full(len(order), len(values))
+    places[order[keys]] = np.arange(len(values))
+    return pa.array([*values, None]).take(places)
 
 
 def ensure_ids(connection: sa.Connection, table: sa.Table, site: Site, external_ids: pa.Array) -> pa.Array:
     """Our ids for these distinct users or recipes, adding those that are new."""
     rows = pa.table({"external_id": external_ids.sort()})
     _upsert(connection, table, rows, {"site_id": site.id}, "DO NOTHING")
-    return pa.array(look_up(connection, table, site, external_ids, "id"), pa.int64())
+    return look_up(connection, table, site, external_ids, "id").cast(pa.int64())
 
 
 def merge_recipes(connection: sa.Connection, site: Site, rows: pa.Table) -> None:
@@ -74,10 +83,22 @@ def adding_stars(connection: sa.Connection, count: int) -> Iterator[None]:
     for index in rebuilt:
         index.drop(connection)
     yield
-    if is_sqlite(connection):
-        connection.exec_driver_sql("PRAGMA threads = 2")
-    for index in rebuilt:
-        index.create(connection)
+    with _quick_sorting(connection):
+        for index in rebuilt:
+            index.create(connection)
+
+
+@contextmanager
+def _quick_sorting(connection: sa.Connection) -> Iterator[None]:
+    """SQLite sorts in runs the size of its page cache, twice as fast when a run fits the processor's."""
+    if not is_sqlite(connection):
+        yield
+        return
+    usual = connection.exec_driver_sql("PRAGMA cache_size").scalar()
+    connection.exec_driver_sql("PRAGMA cache_size = -2000")
+    connection.exec_driver_sql("PRAGMA threads = 2")
+    yield
+    connection.exec_driver_sql(f"PRAGMA cache_size = {usual}")
 
 
 def _update(table: sa.Table, key: str, changes: dict[str, str]) -> str:

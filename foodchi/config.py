@@ -18,6 +18,7 @@ from foodchi.web.settings import ServeSettings
 
 DEFAULT_FILE = Path("foodchi.toml")
 DEFAULT_DATABASE = "foodchi.db"
+_UNKNOWN_KEY = "unknown key; check its spelling"
 
 Section = TypeVar("Section", bound=Settings)
 
@@ -51,6 +52,9 @@ def load(file: Path | None, *, db: str | None = None, site: str | None = None) -
     if file is None and DEFAULT_FILE.exists():
         file = DEFAULT_FILE
     values = _read(file) if file else {}
+    # Checked here because the constructor would take a key like _env_file as an order to itself.
+    if unknown := values.keys() - Config.model_fields.keys():
+        raise BadInputError(f"{file}: {min(unknown)}: {_UNKNOWN_KEY}.")
     try:
         config = Config(**values)
     except ValidationError as error:
@@ -80,7 +84,7 @@ def _given(**flags: object) -> dict[str, object]:
 def _first_problem(error: ValidationError) -> tuple[list[str], str]:
     first = error.errors()[0]
     unknown = first["type"] == "extra_forbidden"
-    problem = "unknown key; check its spelling" if unknown else first["msg"].removeprefix("Value error, ")
+    problem = _UNKNOWN_KEY if unknown else first["msg"].removeprefix("Value error, ")
     return [str(part) for part in first["loc"]], problem.rstrip(".")
 
 

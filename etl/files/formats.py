@@ -129,7 +129,7 @@ def _read_workbook(content: BinaryIO, is_header: IsHeader) -> Iterator[Batch]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        workbook = CalamineWorkbook.from_filelike(content)
+        workbook = CalamineWorkbook.from_filelike(content, load_merged_cells=False)
         sheets = {name: workbook.get_sheet_by_name(name) for name in workbook.sheet_names}
     except CalamineError as error:
         raise BadInputError(f"it is not a whole workbook ({error})") from None

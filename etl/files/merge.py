@@ -60,7 +60,7 @@ def _beside_stored_titles(connection: sa.Connection, site: sites.Site, rows: pa.
     stored = merging.look_up(connection, core.recipes, site, rows["recipe"], "title")
     titles = rows["title"] if "title" in rows.column_names else pa.nulls(len(rows), pa.string())
     return pa.table(
-        {"recipe": rows["recipe"], "stored": pa.array(stored, pa.string()), "title": titles}
+        {"recipe": rows["recipe"], "stored": stored.cast(pa.string()), "title": titles}
     ).drop_null()
 
 
