@@ -129,8 +129,10 @@ def _read_workbook(content: BinaryIO, is_header: IsHeader) -> Iterator[Batch]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        workbook = CalamineWorkbook.from_filelike(content, load_merged_cells=False)
-        sheets = {name: workbook.get_sheet_by_name(name) for name in workbook.sheet_names}
+        workbook = CalamineWorkbook.from_filelike(content)
+        sheets = {
+            name: workbook.get_sheet_by_name(name, load_merged_cells=False) for name in workbook.sheet_names
+        }
     except CalamineError as error:
         raise BadInputError(f"it is not a whole workbook ({error})") from None
     tables = {}
