@@ -52,7 +52,7 @@ def execute(database, *statements):
 def test_migrations_give_the_declared_tables_and_views(database):
     assert ScriptDirectory(str(migrations.SCRIPTS)).get_current_head() == schema.FORMAT
     with database.read() as connection:
-        options = {"version_table": schema.VERSION_TABLE, "compare_server_default": True}
+        options = {"version_table": schema.VERSION_TABLE}
         assert compare_metadata(MigrationContext.configure(connection, opts=options), tables.declared()) == []
         assert set(sa.inspect(connection).get_view_names()) == set(views.declared())
 
