@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from foodchi.recommender.arrays import Floats, Ints, Sparse
+from foodchi.recommender.arrays import Bools, Floats, Ints, Sparse
 from foodchi.recommender.dataset import Dataset
 from foodchi.recommender.models.base import Config
 from foodchi.recommender.models.rated import centred, ratings_vary
@@ -46,6 +46,15 @@ def scale_rows(matrix: Sparse, factors: Floats) -> Sparse:
     scaled = matrix.tocsr().astype(np.float32)
     scaled.data *= np.repeat(factors, np.diff(scaled.indptr))
     return scaled
+
+
+def only_rows(matrix: Sparse, rows: Ints | Bools) -> Sparse:
+    """The same shape, with all other rows empty."""
+    kept = np.zeros(matrix.shape[0])
+    kept[rows] = 1
+    thinned = scale_rows(matrix, kept)
+    thinned.eliminate_zeros()
+    return thinned
 
 
 def nearest(vectors: Sparse, count: int, among: Sparse | None = None) -> Sparse:

@@ -12,8 +12,8 @@ from foodchi.recommender.models.neighbours import (
     WEIGHT_OF_MEAN,
     KnnConfig,
     nearest,
+    only_rows,
     products_at,
-    scale_rows,
     taste_vectors,
     unit_rows,
 )
@@ -44,8 +44,5 @@ class UserKnn(Model[KnnConfig], PredictsRatings):
         return means[users] + products_at(alike, offsets, users, items) / weights
 
     def _neighbours(self, data: Dataset, vectors: Sparse) -> Sparse:
-        eligible = np.zeros(data.n_users)
-        eligible[largest(np.diff(data.seen.indptr), MOST_PAIRS // max(data.n_users, 1))] = 1
-        among = scale_rows(vectors, eligible)
-        among.eliminate_zeros()
-        return nearest(vectors, self.config.neighbours, among)
+        active = largest(np.diff(data.seen.indptr), MOST_PAIRS // max(data.n_users, 1))
+        return nearest(vectors, self.config.neighbours, only_rows(vectors, active))

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from foodchi.recommender.arrays import Bools, Sparse
-from foodchi.recommender.models.neighbours import nearest, scale_rows, unit_rows
+from foodchi.recommender.models.neighbours import nearest, only_rows, unit_rows
 
 from foodchi.recommender.topn import best_of_rows
 
@@ -49,7 +49,7 @@ def word_matrix(texts: Iterable[str], split: Callable[[str], list[str]]) -> Spar
 def tf_idf(words: Sparse, known: Bools | None = None) -> Sparse:
     """Unit vectors, from the `known` texts alone. A word in only one text matches nothing, and is dropped."""
     if known is not None:
-        words = scale_rows(words, known.astype(np.float32))
+        words = only_rows(words, known)
     texts = words.sum(axis=0)
     shared = np.flatnonzero(texts > 1)
     rarity = 1 + np.log((words.shape[0] if known is None else known.sum()) / texts[shared])

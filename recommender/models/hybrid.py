@@ -1,0 +1,103 @@
+"""A learned blend of popularity, trends, seasons, shared likes, titles and ingredients."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+
+from foodchi.recommender.arrays import NO_ITEM, Floats, Ints
+from foodchi.recommender.dataset import Dataset
+from foodchi.recommender.models.base import Config, Model
+from foodchi.recommender.models.blend.evidence import MOST_STARS, Evidence
+from foodchi.recommender.models.blend.weights import learn, lesson
+from foodchi.recommender.models.words import ingredient_names, title_words, word_matrix
+from foodchi.recommender.scores import Blocks, DenseWeights, Scores, Shared, largest
+from foodchi.recommender.splits import Split, hold_out, sample_users
+from foodchi.recommender.topn import in_blocks
+
+MOST_USERS = 5000
+"""In each lesson."""
+MOST_ITEMS = 100_000
+"""Likes of rarer items than these are ignored."""
+MOST_LINKS = 120_000_000
+APPEAL_SHARE = 0.25
+"""How much an item's general appeal counts when serving someone new, whose few likes should show."""
+
+
+@dataclass(frozen=True)
+class HybridConfig(Config):
+    candidates: int | None = None
+    """Only this many items, those in most demand, are scored. Demand is sharper where there are dates, so
+    the default is 3,000 with them and 6,000 without."""
+    regularization: float = 300.0
+    """Of the EASE model within."""
+
+
+class Hybrid(Model[HybridConfig]):
+    name = "hybrid"
+    defaults = HybridConfig()
+
+    def fit(self, data: Dataset) -> Scores:
+        if not data.liked.nnz:
+            return Shared(np.zeros(data.n_items))
+        config = self.config
+        items = largest(data.popularity, min(MOST_ITEMS, int(np.count_nonzero(data.popularity))))
+        core, texts = _only(data, items), data.texts
+        gather = partial(
+            Evidence,
+            title_words=word_matrix((texts.titles[item] for item in items), title_words),
+            ingredients=word_matrix((texts.ingredients[item] for item in items), ingredient_names),
+            candidates=config.candidates or (3000 if data.dated_share else 6000),
+            regularization=config.regularization,
+        )
+        lessons = [lesson(gather(past.train), past, config.seed) for past in _rehearsals(core, config.seed)]
+        evidence = gather(core)
+        weights = learn(lessons, evidence)
+        columns = items[evidence.candidates]
+
+        def score(users: Ints) -> Floats:
+            return evidence.blend(evidence.history[users], evidence.gates[users] @ weights)
+
+        def explain() -> DenseWeights:
+            rows = largest(data.popularity[items], MOST_LINKS // len(columns))
+            return DenseWeights(data.liked, _links(evidence, weights[0], rows), items[rows], columns)
+
+        return Blocks(score, explain, columns=columns)
+
+
+def _only(data: Dataset, items: Ints) -> Dataset:
+    """The stars of `items`, which are numbered afresh."""
+    index = np.full(data.n_items, NO_ITEM, np.int32)
+    index[items] = np.arange(len(items))
+    stars = data.stars[index[data.stars.items] != NO_ITEM]
+    stars = replace(stars, items=index[stars.items])
+    return replace(data, item_ids=data.item_ids[items], stars=stars, unmerged=None)
+
+
+def _links(evidence: Evidence, weights: Floats, rows: Ints) -> Floats:
+    """What a like of each item in `rows`, and of nothing else, adds to each candidate."""
+    one_like = sparse.eye_array(evidence.history.shape[1], dtype=np.float32, format="csr")[rows]
+    links = np.zeros((len(rows), len(evidence.candidates)), np.float32)
+    of_traits = weights[: evidence.traits.shape[1]] @ evidence.traits.T
+    appeal = np.exp((of_traits - of_traits.max()) * APPEAL_SHARE)
+
+    def fill(part: slice) -> None:
+        history = one_like[part]
+        links[part] = (evidence.blend(history, np.tile(weights, (history.shape[0], 1))) - of_traits) * appeal
+
+    in_blocks(fill, *links.shape)
+    return links
+
+
+def _rehearsals(data: Dataset, seed: int) -> Iterator[Split]:
+    """Two splits to learn from: by time, the latest stretch and the one before it."""
+    data = sample_users(data, MOST_STARS, seed)
+    for turn in range(2):
+        split = hold_out(data, MOST_USERS, seed + turn + 1)
+        if not len(split.users):
+            return
+        yield split
+        if split.cutoff is not None:
+            data = split.train
