@@ -1,7 +1,12 @@
 """How titles are mapped."""
 
+from typing import Literal
+
 from foodchi.settings import Settings
+
+Method = Literal["parts", "jaro-winkler"]
 
 
 class EtlSettings(Settings):
-    pass
+    method: Method = "parts"
+    """`jaro-winkler` is the Food χ report's method, kept for comparison."""

@@ -35,3 +35,30 @@ dish_popularity = sa.Table(
     sa.Column("users", sa.Integer, nullable=False),
     sqlite_with_rowid=False,
 )
+
+# A site has a row only while all its mapped titles were mapped by the same rules.
+mapping_rules = sa.Table(
+    "fc_mapping_rules",
+    metadata,
+    sa.Column("site_id", Id, primary_key=True, autoincrement=False),
+    sa.Column("fingerprint", sa.Text, nullable=False),
+)
+
+# The user's dictionary. Where two entries claim a spelling, the higher id has it.
+own_dishes = sa.Table(
+    "fc_own_dishes",
+    metadata,
+    sa.Column("id", Id, primary_key=True),
+    sa.Column("name_zh", sa.Text),
+    sa.Column("name_en", sa.Text),
+    sa.Column("aliases", sa.Text, nullable=False),  # Separated by "|".
+    sa.Column("family", sa.Text),
+)
+
+pins = sa.Table(
+    "fc_pins",
+    metadata,
+    # As typed, and folded when read, so that a pin outlives a change to the folding.
+    sa.Column("title", sa.Text, primary_key=True),
+    sa.Column("dish", sa.Text),  # NULL pins the title to no dish.
+)

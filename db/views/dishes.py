@@ -1,14 +1,27 @@
 """Views of dishes and their counts."""
 
 import sqlalchemy as sa
+from sqlalchemy.sql.functions import FunctionElement
 
+from foodchi.db.dialect import spell
 from foodchi.db.tables.core import is_liked, recipes, site_stars, sites, stars, users
 from foodchi.db.tables.dishes import dish_popularity, dishes, recipe_dishes
 from foodchi.db.views import View
 
+
+class _by_code_point(FunctionElement[str]):
+    """Text that sorts alike on both databases, whatever the server's locale."""
+
+    type = sa.Text()
+    inherit_cache = True
+
+
+spell(_by_code_point, on_sqlite="{0}", on_postgresql='{0} COLLATE "C"')
+
 _count = sa.func.count()
+# Ties go by name, since ids depend on the order in which the data came.
 _rank = sa.func.row_number().over(
-    partition_by=sites.c.name, order_by=(dish_popularity.c.users.desc(), dishes.c.id)
+    partition_by=sites.c.name, order_by=(dish_popularity.c.users.desc(), _by_code_point(dishes.c.name))
 )
 
 VIEWS: dict[str, View] = {

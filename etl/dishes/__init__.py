@@ -1,0 +1,1 @@
+"""Maps recipe titles to dishes. Start at `matcher`."""

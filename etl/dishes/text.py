@@ -1,0 +1,31 @@
+"""Folds the ways of writing one title into one."""
+
+import re
+import unicodedata
+
+from opencc import OpenCC
+
+MAX_TITLE_LENGTH = 200
+"""Only this many characters of a title are read, which bounds the work on any input."""
+
+MAX_NAME_LENGTH = 80
+"""The longest name that a user may give a dish."""
+
+HAN = "\u3400-\u9fff"
+_HAN = re.compile(f"[{HAN}]")
+# Accents, invisible characters, and lone surrogates, which OpenCC cannot take.
+_UNSEEN = re.compile("[\0\xad\u0300-\u036f\u200b-\u200f\u2060\ufe00-\ufe0f\ufeff\ud800-\udfff]")
+_simplify = OpenCC("t2s").convert
+
+
+def fold(text: str) -> str:
+    """Lower case, ordinary width, simplified characters, no accents and single spaces."""
+    text = " ".join(text[: 10 * MAX_TITLE_LENGTH].split())[:MAX_TITLE_LENGTH]
+    if text.isascii():
+        return text.lower()
+    bare = _UNSEEN.sub("", unicodedata.normalize("NFKD", text).lower())
+    return str(_simplify(unicodedata.normalize("NFC", bare)[:MAX_TITLE_LENGTH]))
+
+
+def is_chinese(text: str) -> bool:
+    return _HAN.search(text) is not None

@@ -1,0 +1,85 @@
+"""The words that titles are made of, read from data/zh and data/en. docs/dishes.md gives the format."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+DATA = Path(__file__).parent / "data"
+
+# A part's rank is its place in these files, and names list their parts by rank.
+_FILES = ("flavours", "condiments", "ingredients", "forms", "methods", "phrases", "noise")
+_HEADER = re.compile(r"\[(?P<kinds>[a-z ]+)\](?: family=(?P<family>\w+))?(?: > (?P<implies>.+))?")
+_ENTRY = re.compile(
+    r"(?P<words>[^=<>]+?)(?: = (?P<gloss>[^<>]+?))?(?: < (?P<broader>[^>]+?))?(?: > (?P<implies>.+))?"
+)
+
+FOOD_ROLES = frozenset({"style", "minor", "flavour", "ingredient", "form", "method"})
+
+
+@dataclass(eq=False, slots=True)
+class Part:
+    """One meaning, however it is spelt."""
+
+    word: str
+    """As it is written before another part: "potato"."""
+    alone: str
+    """As it is written when it names the dish: "potatoes"."""
+    role: str
+    rank: int = 0
+    tags: frozenset[str] = frozenset()
+    gloss: str = ""
+    family: str | None = None
+    broader: "Part | None" = None
+    implies: "frozenset[Part]" = frozenset()
+    """The parts that go without saying beside this one."""
+
+
+class Word(NamedTuple):
+    """A piece of a title and what it means. A word that no list holds has the role "unknown"."""
+
+    text: str
+    role: str
+    parts: tuple[Part, ...] = ()
+
+
+@cache
+def load(language: str) -> dict[str, Word]:
+    """Every spelling in "zh" or "en". One that is listed twice keeps its first meaning."""
+    words: dict[str, Word] = {}
+    links = []
+    for rank, (header, entry) in enumerate(_entries(language), start=1):
+        role, *tags = header["kinds"].split()
+        first, *synonyms = entry["words"].split("|")
+        word, _, alone = first.partition("/")
+        alone = word + alone if alone in ("", "s", "es") else alone
+        parts: tuple[Part, ...] = ()
+        if role == "phrase":
+            parts = tuple(words[name].parts[0] for name in entry["gloss"].split("+"))
+            role = parts[-1].role
+        elif role in FOOD_ROLES:
+            parts = (Part(word, alone, role, rank, frozenset(tags), entry["gloss"] or "", header["family"]),)
+            links.append((parts[0], entry["broader"], f"{header['implies'] or ''},{entry['implies'] or ''}"))
+        for spelling in (word, alone, *synonyms):
+            words.setdefault(spelling, Word(spelling, role, parts))
+    for part, broader, implied in links:
+        part.broader = words[broader].parts[0] if broader else None
+        names = filter(None, map(str.strip, implied.split(",")))
+        part.implies = frozenset(words[name].parts[0] for name in names) - {part}
+    return words
+
+
+def _entries(language: str) -> Iterator[tuple[re.Match[str], re.Match[str]]]:
+    for name in _FILES:
+        path = DATA / language / f"{name}.txt"
+        header = None
+        for line in path.read_text(encoding="utf-8").splitlines():
+            if line.startswith("["):
+                header = _HEADER.fullmatch(line)
+            elif line and not line.startswith("#"):
+                for text in line.split("; "):
+                    if not (header and (entry := _ENTRY.fullmatch(text))):
+                        raise ValueError(f"{path}: cannot read {text!r}")
+                    yield header, entry

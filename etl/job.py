@@ -1,0 +1,57 @@
+"""`foodchi etl` for one site: titles to dishes, then the counts."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+
+from foodchi.db import bulk, runs
+from foodchi.db.engine import Database
+from foodchi.db.sites import Site
+from foodchi.db.tables.dishes import dish_popularity, dishes, recipe_dishes
+from foodchi.etl import popularity
+from foodchi.etl.dishes import stored
+from foodchi.etl.mapping import BATCH, map_titles
+from foodchi.etl.settings import EtlSettings
+
+
+@dataclass(frozen=True)
+class Summary:
+    site: str
+    mapped: int
+    """Titles read in this run."""
+    changed: int
+    """Recipes whose mapping is new or different."""
+    recipes_with_a_dish: int
+    dishes: int
+
+    def __str__(self) -> str:
+        return (
+            f"{self.site}: mapped {self.mapped:,} titles, {self.changed:,} with a new result. "
+            f"{self.recipes_with_a_dish:,} recipes now name {self.dishes:,} dishes."
+        )
+
+
+def run_etl(
+    database: Database, site: Site, full: bool = False, settings: EtlSettings | None = None
+) -> Summary:
+    """Map what is new, or with `full` everything. Both leave the same rows."""
+    with runs.record(database, "etl", site.name) as run, ThreadPoolExecutor(1) as background:
+        with database.read() as connection:
+            rules = stored.rules(connection, (settings or EtlSettings()).method)
+        # The database reads the stars while Python maps the titles.
+        likes = background.submit(_read_likes, database, site)
+        outcome = map_titles(database, site, rules, full=full)
+        liked = likes.result()
+        with database.write() as connection:
+            if outcome.changed >= BATCH:
+                bulk.refresh_statistics(connection, dishes, recipe_dishes)
+            counts = popularity.recount(connection, site, liked)
+            if outcome.changed >= BATCH:
+                bulk.refresh_statistics(connection, dish_popularity)
+        summary = Summary(site.name, *outcome, *counts)
+        run.detail, run.facts = str(summary).partition(": ")[2], asdict(summary)
+    return summary
+
+
+def _read_likes(database: Database, site: Site) -> popularity.Likes:
+    with database.read() as connection:
+        return popularity.read_likes(connection, site)

@@ -1,0 +1,93 @@
+"""Brings a site's recipes up to date with their dishes, in short transactions."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from typing import Any, NamedTuple
+
+import numpy as np
+import sqlalchemy as sa
+
+from foodchi import progress
+from foodchi.db import bulk
+from foodchi.db.dialect import insert
+from foodchi.db.dishes import DishIds, among
+from foodchi.db.engine import Database
+from foodchi.db.sites import Site
+from foodchi.db.tables.core import recipes
+from foodchi.db.tables.dishes import mapping_rules, recipe_dishes
+from foodchi.etl.dishes.stored import Rules
+from foodchi.etl.workers import Titles, map_batches
+
+BATCH = 10_000
+_COLUMNS = [column.name for column in recipe_dishes.c]
+_WITH_MAPPING = recipes.outerjoin(recipe_dishes, recipe_dishes.c.recipe_id == recipes.c.id)
+
+
+class Outcome(NamedTuple):
+    read: int
+    """Recipes whose title was mapped."""
+    changed: int
+    """Those of them whose row is new or different."""
+
+
+def map_titles(database: Database, site: Site, rules: Rules, *, full: bool = False) -> Outcome:
+    """Map new and retitled recipes; or all, if asked or if the rules have changed since the last run."""
+    fingerprint = rules.fingerprint()
+    of_site = mapping_rules.c.site_id == site.id
+    with database.read() as connection:
+        full = full or fingerprint != connection.scalar(sa.select(mapping_rules.c.fingerprint).where(of_site))
+        due = _due(connection, site, full)
+    if full:
+        # If this run is cut short, the next starts again, even under the old rules.
+        with database.write() as connection:
+            connection.execute(mapping_rules.delete().where(of_site))
+    changed = _map(database, site, rules, due) if due else 0
+    if full:
+        with database.write() as connection:
+            row = insert(connection, mapping_rules).values(site_id=site.id, fingerprint=fingerprint)
+            connection.execute(row.on_conflict_do_nothing())
+    return Outcome(len(due), changed)
+
+
+def _due(connection: sa.Connection, site: Site, full: bool) -> list[int]:
+    # "+ 0" keeps SQLite off the index on the site, whose order would scatter the reads.
+    query = sa.select(recipes.c.id).where(recipes.c.site_id + 0 == site.id)
+    if not full:
+        stale = recipe_dishes.c.recipe_id.is_(None) | recipe_dishes.c.title.is_distinct_from(recipes.c.title)
+        query = query.select_from(_WITH_MAPPING).where(stale)
+    [ids] = bulk.read_integers(connection, query)
+    return list(np.sort(ids).tolist())
+
+
+def _map(database: Database, site: Site, rules: Rules, due: list[int]) -> int:
+    waiting: deque[Sequence[Any]] = deque()
+
+    def batches() -> Iterator[Titles]:
+        for start in range(0, len(due), BATCH):
+            query = sa.select(recipes.c.id, recipes.c.title, *recipe_dishes.c).select_from(_WITH_MAPPING)
+            with database.read() as connection:
+                rows = connection.execute(query.where(among(recipes.c.id, due[start : start + BATCH]))).all()
+            waiting.append(rows)
+            yield [row[1] for row in rows]
+
+    ids, changed = DishIds(), 0
+    with (
+        progress.task(f"Mapping the titles of {site.name}", len(due)) as task,
+        closing(map_batches(rules, batches(), len(due))) as results,
+    ):
+        for mapped in results:
+            rows = waiting.popleft()
+            with database.write() as connection:
+                ids.store(connection, mapped.dishes)
+                fresh = [
+                    (new, row[2] is not None)
+                    for row, (dish, confidence, method) in zip(rows, mapped.matches, strict=True)
+                    if (new := (row[0], row[1], ids[dish], confidence, method)) != row[2:]
+                ]
+                outdated = [new[0] for new, existed in fresh if existed]
+                connection.execute(recipe_dishes.delete().where(among(recipe_dishes.c.recipe_id, outdated)))
+                bulk.write_rows(connection, recipe_dishes, _COLUMNS, [new for new, _ in fresh])
+            changed += len(fresh)
+            task.advance(len(rows))
+    return changed

@@ -1,0 +1,90 @@
+"""Maps batches of titles, in this process or, when there are many, on every core."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Generator, Iterable, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from typing import NamedTuple
+
+from foodchi.errors import FoodchiError
+from foodchi.etl.dishes.describe import describe
+from foodchi.etl.dishes.stored import Rules
+
+# Below this many titles, starting processes takes longer than it saves.
+PARALLEL_FROM = 40_000
+# One process writes all the results, and it cannot keep up with more workers than this.
+_MOST_WORKERS = 4
+
+Titles = Sequence[str | None]
+
+
+class Mapped(NamedTuple):
+    """Plain tuples, which cross between processes several times faster than named ones."""
+
+    matches: list[tuple[str | None, float | None, str]]
+    dishes: list[tuple[str, str | None, str | None, str | None]]
+    """The descriptions of the dishes that this mapper has not met in an earlier batch."""
+
+
+class Mapper:
+    def __init__(self, rules: Rules) -> None:
+        self._matcher = rules.matcher()
+        self._met: set[str | None] = {None}
+
+    def map(self, titles: Titles) -> Mapped:
+        found = {title: self._matcher.match(title)[:] for title in dict.fromkeys(titles)}
+        new = [dish for dish in dict.fromkeys(match[0] for match in found.values()) if dish not in self._met]
+        self._met.update(new)
+        return Mapped([found[title] for title in titles], [describe(self._matcher, d)[:] for d in new if d])
+
+
+def map_batches(rules: Rules, batches: Iterable[Titles], total: int) -> Generator[Mapped, None, None]:
+    """A result for each batch, in order. Only a few batches are read ahead."""
+    workers = min(_cores(), _MOST_WORKERS)
+    if total < PARALLEL_FROM or workers < 2:
+        yield from map(Mapper(rules).map, batches)
+        return
+    # Forking would copy the database's connections and locks.
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (rules,))
+    pending: deque[Future[Mapped]] = deque()
+    try:
+        for titles in batches:
+            pending.append(pool.submit(_map_in_worker, titles))
+            if len(pending) > 2 * workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    except BrokenProcessPool:
+        raise FoodchiError(
+            "A mapping process was killed, perhaps for lack of memory. Run etl again."
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+_mapper: Mapper
+
+
+def _start_worker(rules: Rules) -> None:
+    global _mapper
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent hears Ctrl-C too, and stops us.
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    _mapper = Mapper(rules)
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _map_in_worker(titles: Titles) -> Mapped:
+    return _mapper.map(titles)
