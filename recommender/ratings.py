@@ -55,7 +55,7 @@ def rating_errors(
     needed = max(FEWEST_RATINGS, folds or 0)
     if len(rated.stars) < needed:
         raise BadInputError(
-            f"Only {len(rated.stars)} stars have a rating at the {data.level} level, and {needed} are needed. "
+            f"Only {len(rated.stars)} stars have a rating at the {data.level} level ({needed} needed). "
             "Import a file with a rating column, or use the counted ratings of --level dish."
         )
     rounds = _rounds(len(rated.stars), folds)

@@ -35,6 +35,8 @@ class Als(Model[AlsConfig]):
         usual = _usual_regularization(data)
         grid: list[dict[str, Any]] = [
             {},
+            {"factors": 8, "regularization": usual * 1.5},
+            {"regularization": usual * 2},
             {"factors": 64, "alpha": 3.0, "regularization": usual / 3},
             {"factors": 16, "alpha": 3.0, "regularization": usual / 10},
             {"factors": 64, "alpha": 30.0, "regularization": usual * 3},

@@ -68,7 +68,7 @@ def lesson(evidence: Evidence, split: Split, seed: int) -> Lesson:
 
 
 def learn(lessons: Sequence[Lesson], evidence: Evidence) -> Floats:
-    """Gates by names, for `evidence`. What no lesson had, such as a season in the first year, keeps its prior."""
+    """Gates by names, for `evidence`. What no lesson had, such as a first season, keeps its prior."""
     names = list(dict.fromkeys(name for known in [evidence, *lessons] for name in known.names))
     prior = np.zeros((evidence.gates.shape[1], len(names)))
     prior[0] = [PRIOR.get(name, 0.0) for name in names]
