@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
+from typing import cast
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -130,4 +131,4 @@ def _in_words(text: str, *, year_first: bool) -> datetime:
     first, second = (parser.parse(text, default=datetime(2000 + 4 * n, n, n, tzinfo=UTC)) for n in (1, 3))
     if first != second:
         raise ValueError(text)
-    return first
+    return cast(datetime, first)
