@@ -1,5 +1,121 @@
-"""Commands."""
+"""`recommend` and `similar`."""
+
+import logging
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from foodchi.cli.options import ConfigOption, DbOption, JsonOption, SiteOption, load_config, one_site
+from foodchi.cli.output import print_json, print_table
+from foodchi.errors import BadInputError
+from foodchi.lookup.limits import MOST_ROWS
+
+if TYPE_CHECKING:
+    from foodchi.lookup.lists import Recommendations
+
+log = logging.getLogger(__name__)
+
 app = typer.Typer()
+
+TopOption = Annotated[
+    int | None, typer.Option(min=1, max=MOST_ROWS, metavar="N", help="Rows to show. [default: all stored]")
+]
+
+_COLUMNS = {
+    "dish": ("rank", "dish", "dish_en", "score", "because", "recipe_id", "recipe_url"),
+    "recipe": ("rank", "recipe_id", "title", "score", "because", "recipe_url"),
+}
+
+
+@app.command()
+def recommend(
+    user: Annotated[
+        list[str] | None, typer.Argument(metavar="[USER]", help="The site's id of a user.")
+    ] = None,
+    likes: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME...", help="Dishes that someone new likes; at recipe level also recipes."),
+    ] = None,
+    level: Annotated[
+        Literal["dish", "recipe"] | None, typer.Option(help="[default: dish, if there are dish lists]")
+    ] = None,
+    top: TopOption = None,
+    without: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="INGREDIENT",
+            help="Leave out recipes that name it or list no ingredients. May be repeated. "
+            "This is no allergy guarantee.",
+        ),
+    ] = None,
+    site: SiteOption = None,
+    db: DbOption = None,
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show a user's list, or make one for someone new.
+
+    Example: foodchi recommend --likes 红烧肉 "mapo tofu" --without peanut --db foodchi-demo.db
+    """
+    # An option takes one value, so the further names after --likes arrive as arguments.
+    words = user or []
+    if not likes and len(words) != 1:
+        raise BadInputError(
+            "Name one user, or some dishes with --likes. To leave out more, repeat --without."
+        )
+
+    from foodchi.lookup import lists, users
+
+    with one_site(load_config(config, db, site)) as (database, chosen), database.read() as connection:
+        if likes:
+            from foodchi.lookup.names import DishNames
+
+            lister = lists.Lister(connection, chosen, level, top, without or ())
+            answer = lister.for_likes(DishNames.load(connection, chosen), likes + words)
+        else:
+            known = users.find(connection, chosen, words[0])
+            answer = lists.Lister(connection, chosen, level, top, without or ()).for_user(known)
+    for note in answer.notes:
+        log.info("%s", note)
+    if as_json:
+        print_json(asdict(answer))
+    else:
+        rows = [
+            {name: getattr(row, name) for name in _COLUMNS[answer.level]} for row in answer.recommendations
+        ]
+        print_table(rows, _heading(answer))
+
+
+@app.command()
+def similar(
+    name: Annotated[list[str], typer.Argument(metavar="NAME", help="In Chinese, English or pinyin.")],
+    top: TopOption = None,
+    site: SiteOption = None,
+    db: DbOption = None,
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show the dishes most like one dish.
+
+    Example: foodchi similar "kung pao chicken" --db foodchi-demo.db
+    """
+    from foodchi.lookup import similar as lookup
+    from foodchi.lookup.dishes import label
+    from foodchi.lookup.names import DishNames
+
+    with one_site(load_config(config, db, site)) as (database, chosen), database.read() as connection:
+        answer = lookup.to_name(connection, chosen, DishNames.load(connection, chosen), " ".join(name), top)
+    if as_json:
+        print_json(asdict(answer))
+    else:
+        rows = [asdict(row) | {"similar_dish_id": None} for row in answer.similar]
+        print_table(rows, f"Dishes like {label(answer.dish, answer.dish_en)}")
+
+
+def _heading(answer: "Recommendations") -> str:
+    whom = f"user {answer.user_id}"
+    if answer.likes:
+        whom = f"someone who likes {', '.join(like.label for like in answer.likes)}"
+    without = f", without {', '.join(answer.without)}" if answer.without else ""
+    return f"For {whom}{without}; {answer.model} model of {answer.trained_at:%Y-%m-%d %H:%M} UTC"

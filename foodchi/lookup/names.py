@@ -1,0 +1,145 @@
+"""Finds a dish from what someone typed: Chinese, English, pinyin, an alias or a misspelling."""
+
+import bisect
+import itertools
+import re
+from collections.abc import Callable, Iterator
+from typing import Self
+
+import sqlalchemy as sa
+from rapidfuzz import fuzz, process
+from rapidfuzz.distance import OSA
+
+from foodchi.db.sites import Site
+from foodchi.db.text import storable
+from foodchi.errors import BadInputError, NotFoundError
+from foodchi.etl.dishes.stored import matcher
+from foodchi.etl.dishes.text import fold, is_chinese
+from foodchi.lookup.dishes import Dish, label, of_site
+from foodchi.lookup.limits import LONGEST_NAME
+
+_SUGGESTIONS = 5
+_SUGGESTED_AMONG = 20_000
+_LEAST_LIKENESS = 60
+_SPELLINGS_EACH = 3
+# The mapping's confidence in a title of which it understood every word.
+_SURE = 0.85
+_PUNCTUATION = re.compile(r"[^\w\n]+")
+
+
+class UnknownDishError(NotFoundError):
+    def __init__(self, typed: str, suggestions: list[Dish]) -> None:
+        advice = "The `popular_dishes` view lists the dishes."
+        if suggestions:
+            advice = f"Did you mean {', '.join(label(dish.name, dish.name_en) for dish in suggestions)}?"
+        super().__init__(f"No dish here is called {typed!r}. {advice}")
+        self.suggestions = suggestions
+
+
+class _Lines:
+    """Many short texts, searched as one string: far quicker than a loop over them."""
+
+    def __init__(self, lines: list[str]) -> None:
+        self._text = "".join(f"\n {line}" for line in lines)
+        self._ends = list(itertools.accumulate(len(line) + 2 for line in lines))
+
+    def holding(self, part: str) -> Iterator[int]:
+        at = self._text.find(part)
+        while at >= 0:
+            line = bisect.bisect(self._ends, at)
+            yield line
+            at = self._text.find(part, self._ends[line])
+
+
+class DishNames:
+    """The dishes of one site by their names. They come best liked first, which settles every tie."""
+
+    def __init__(self, dishes: list[Dish], read_title: Callable[[str], list[str]]) -> None:
+        """`read_title` gives the names of the dish that a title surely is, or none."""
+        self.dishes = dishes
+        self.by_name = {dish.name: dish for dish in dishes}
+        self._read_title = read_title
+        names = ((name or "") for dish in dishes for name in (dish.name, dish.name_en, dish.pinyin))
+        spaced = _plain("\n".join(name.replace("\n", " ") for name in names))
+        # A key has no spaces, since pinyin is typed both ways.
+        self._keys = spaced.replace(" ", "").split("\n")
+        self._spaced_lines, self._key_lines = _Lines(spaced.split("\n")), _Lines(self._keys)
+        self._by_key: dict[str, Dish] = {}
+        # Later entries win: a dish's own name over another's translation, and that over pinyin.
+        for kind in reversed(range(_SPELLINGS_EACH)):
+            self._by_key.update(zip(self._keys[kind::_SPELLINGS_EACH][::-1], dishes[::-1], strict=False))
+        self._by_key.pop("", None)
+
+    @classmethod
+    def load(cls, connection: sa.Connection, site: Site) -> Self:
+        titles = matcher(connection)
+
+        def read_title(text: str) -> list[str]:
+            return titles.names(text) if (titles.match(text).confidence or 0) >= _SURE else []
+
+        return cls(of_site(connection, site), read_title)
+
+    def exactly(self, typed: str) -> Dish | None:
+        return self.by_name.get(typed) or self._by_key.get(_key(typed))
+
+    def understand(self, typed: str) -> Dish:
+        """The one dish that is meant. Anything less sure is an error that holds suggestions."""
+        if len(typed) > LONGEST_NAME:
+            raise BadInputError(f"A dish's name has at most {LONGEST_NAME} characters.")
+        if dish := self._meant(storable(typed)):
+            return dish
+        raise UnknownDishError(typed, self.search(typed, _SUGGESTIONS))
+
+    def search(self, typed: str, top: int) -> list[Dish]:
+        """Dishes whose names hold the text, or failing that resemble it."""
+        key = _key(typed)
+        if not key:
+            return [] if typed.strip() else self.dishes[:top]
+        # 鸡 may be anywhere in a name, but "tea" must start a word, or it would find steak.
+        start = "" if is_chinese(key) else " "
+        lines = itertools.chain(
+            self._spaced_lines.holding(start + _plain(typed).strip()), self._key_lines.holding(start + key)
+        )
+        holding = list(map(self._dish_at, itertools.islice(lines, 2 * _SPELLINGS_EACH * top)))
+        best = self.exactly(typed) if holding else self._meant(typed)
+        return list(dict.fromkeys(filter(None, [best, *(holding or self._resembling(key, top))])))[:top]
+
+    def _meant(self, typed: str) -> Dish | None:
+        if dish := self.exactly(typed) or self.exactly(fold(typed)):
+            return dish
+        if names := self._read_title(typed):
+            # A real dish that this site lacks is no misspelling: 红烧羊肉 must not become 红烧肉.
+            return next(filter(None, map(self.exactly, names)), None)
+        return self._misspelt(_key(fold(typed)))
+
+    def _misspelt(self, key: str) -> Dish | None:
+        if not is_chinese(key):
+            return self._only_near(key, 0 if len(key) < 5 else 1 if len(key) < 9 else 2)
+        from pypinyin import lazy_pinyin
+
+        # Chinese is typed by sound, so most slips are a character that sounds the same.
+        return self._by_key.get("".join(lazy_pinyin(key))) or self._only_near(key, 1 if len(key) >= 4 else 0)
+
+    def _only_near(self, key: str, edits: int) -> Dish | None:
+        """The nearest dish within this many edits, unless another is as near."""
+        near = process.extract(key, self._keys, scorer=OSA.distance, score_cutoff=edits, limit=10)
+        nearest = {name for name, distance, _ in near if distance == near[0][1]}
+        return self._by_key.get(nearest.pop()) if len(nearest) == 1 else None
+
+    def _resembling(self, key: str, top: int) -> list[Dish]:
+        keys = self._keys[: _SUGGESTED_AMONG * _SPELLINGS_EACH]
+        # Two characters say as much as a whole English word.
+        least = 50 if is_chinese(key) else _LEAST_LIKENESS
+        alike = process.extract(key, keys, scorer=fuzz.ratio, score_cutoff=least, limit=_SPELLINGS_EACH * top)
+        return [self._dish_at(line) for _, _, line in alike]
+
+    def _dish_at(self, line: int) -> Dish:
+        return self.dishes[line // _SPELLINGS_EACH]
+
+
+def _plain(text: str) -> str:
+    return _PUNCTUATION.sub(" ", text.lower().replace("'", ""))
+
+
+def _key(text: str) -> str:
+    return "".join(_plain(text).split())
