@@ -119,9 +119,8 @@ class Foodcom(Site):
                 page.missing["id"] += 1
                 continue
             page.missing.update(key for key in ("memberName", "rating", "submitted") if key not in review)
-            shared = _RECIPE.search(str(review.get("shareUrl")))
             users[user_id] = User(user_id, _clean(review.get("memberName")))
-            recipes[recipe_id] = Recipe(recipe_id, url=WWW + shared[0] if shared else None)
+            recipes[recipe_id] = _reviewed_recipe(recipe_id, str(review.get("shareUrl")))
             submitted = read_time(str(review.get("submitted")))
             stars[user_id, recipe_id] = Star(user_id, recipe_id, _rating(review.get("rating")), submitted)
         page.users, page.recipes, page.stars = [*users.values()], [*recipes.values()], [*stars.values()]
@@ -129,6 +128,14 @@ class Foodcom(Site):
 
     def _feed_link(self, subject: str, subject_id: str) -> Link:
         return Link(self.list_url(f"{subject}/{subject_id}", 1))
+
+
+def _reviewed_recipe(recipe_id: str, share_url: str) -> Recipe:
+    """A review has no title, but its link spells one that will do until the recipe's page is read."""
+    match = _RECIPE.search(share_url)
+    if match is None:
+        return Recipe(recipe_id)
+    return Recipe(recipe_id, url=WWW + match[0], title_hint=match[1] and match[1].replace("-", " "))
 
 
 def _linked_recipe(html: LexborHTMLParser) -> dict[str, Any]:
