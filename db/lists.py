@@ -8,7 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from foodchi.db.dialect import insert, now
+from foodchi.db.dialect import insert, now, timestamp
 from foodchi.db.engine import Database
 from foodchi.db.sites import Site
 from foodchi.db.tables.lists import (
@@ -99,6 +99,7 @@ def stage(connection: sa.Connection, site: Site, version: Version, id_width: int
         site_id=site.id,
         state=STAGED,
         trained_at=now(),
+        trained_time=timestamp(now()),
         id_width=id_width,
         score_scale=score_scale,
     )

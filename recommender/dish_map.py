@@ -1,5 +1,6 @@
 """A map of the most-starred dishes: t-SNE of their word2vec vectors."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,33 +12,43 @@ from foodchi.recommender.models import model_class
 from foodchi.recommender.scores import Factors, largest
 from foodchi.recommender.serve import MAP_PREFIX
 
-MOST_DISHES = 200
 FEWEST_DISHES = 5
-MOST_LIKES = 60_000
-"""Users are sampled down to about this many likes, so that the map costs the same on any site."""
 
 
-def map_arrays(data: Dataset) -> dict[str, NDArray[Any]]:
+@dataclass(frozen=True)
+class Detail:
+    """Bounds that make a map cost the same on any large site."""
+
+    dishes: int
+    likes: int
+    """Users are sampled down to about this many."""
+    window: int
+
+
+FULL = Detail(dishes=1000, likes=200_000, window=5)
+SKETCH = Detail(dishes=150, likes=20_000, window=3)
+
+
+def map_arrays(data: Dataset, detail: Detail) -> dict[str, NDArray[Any]]:
     """The dishes' ids and their places in the unit square. Nothing if too few dishes have vectors."""
-    shown = largest(data.popularity, MOST_DISHES)
+    shown = largest(data.popularity, detail.dishes)
     wanted = data.stars.liked & np.isin(data.stars.items, shown)
-    sampled = np.random.default_rng(0).random(data.n_users) * wanted.sum() < MOST_LIKES
+    sampled = np.random.default_rng(0).random(data.n_users) * wanted.sum() < detail.likes
     stars = data.stars[wanted & sampled[data.stars.users]]
     users, items = np.unique(stars.users, return_inverse=True)[1], np.searchsorted(shown, stars.items)
     if len(np.unique(items)) < FEWEST_DISHES:
         return {}
-    fitted = model_class("word2vec")().fit(Dataset.from_arrays(users, items)).links
+    fitted = model_class("word2vec")(window=detail.window).fit(Dataset.from_arrays(users, items)).links
     if not isinstance(fitted, Factors) or len(fitted.columns) < FEWEST_DISHES:
         return {}
 
     from sklearn.manifold import TSNE
 
     vectors = fitted.fold_in[fitted.columns]
-    vectors -= vectors.mean(axis=0)
-    tsne = TSNE(perplexity=min(20, (len(vectors) - 1) / 3), metric="cosine", max_iter=500, random_state=0)
+    tsne = TSNE(perplexity=min(20, (len(vectors) - 1) / 3), metric="cosine", max_iter=400, random_state=0)
     # So few points gain nothing from threads, and lose much when the cores are busy.
     with threadpool_limits(1):
-        places = tsne.fit_transform(vectors)
+        places = tsne.fit_transform(vectors - vectors.mean(axis=0))
     places -= places.min(axis=0)
     return {
         f"{MAP_PREFIX}dish_ids": data.item_ids[shown[fitted.columns]],

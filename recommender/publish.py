@@ -1,9 +1,11 @@
 """Writes a level's lists as a staged version, and puts staged versions live together."""
 
 import json
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import sqlalchemy as sa
 
 from foodchi import progress
@@ -12,9 +14,9 @@ from foodchi.db.engine import Database
 from foodchi.db.list_rows import Writer, read_arrays
 from foodchi.db.sites import Site
 from foodchi.db.tables.lists import model_runs, versions
+from foodchi.recommender import dish_map
 from foodchi.recommender.choice import Choice
 from foodchi.recommender.dataset import Dataset
-from foodchi.recommender.dish_map import map_arrays
 from foodchi.recommender.export import model_arrays
 from foodchi.recommender.load import Snapshot
 from foodchi.recommender.scores import Scores
@@ -23,6 +25,8 @@ from foodchi.recommender.similar import similar_dishes
 from foodchi.recommender.topn import Lists
 
 _FIGURES = ("ndcg", "ndcg_low", "ndcg_high", "coverage")
+_DRAWN_AT = f"{MAP_PREFIX}drawn_at"
+_MAP_LIFE_SECONDS = 7 * 86_400
 
 
 @dataclass(frozen=True)
@@ -51,15 +55,19 @@ def stage(snapshot: Snapshot, data: Dataset, version: lists.Version, scores: Sco
     return writer
 
 
-def add_map(writer: Writer, database: Database, data: Dataset, carried_from: lists.Live | None) -> None:
-    """Draw the map of dishes, unless `carried_from` has one to copy."""
+def add_map(
+    writer: Writer, database: Database, data: Dataset, live: lists.Live | None, *, quick: bool
+) -> None:
+    """Draw the map of dishes. A `quick` run sketches one, or copies the live one if it is under a week old."""
     arrays = {}
-    if carried_from:
+    if quick and live:
         with database.read() as connection:
-            arrays = read_arrays(connection, carried_from.id, MAP_PREFIX)
-    if not arrays:
+            arrays = read_arrays(connection, live.id, MAP_PREFIX)
+    if time.time() - arrays.get(_DRAWN_AT, 0) > _MAP_LIFE_SECONDS:
         with progress.task("Drawing the map of dishes"):
-            arrays = map_arrays(data)
+            arrays = dish_map.map_arrays(data, dish_map.SKETCH if quick else dish_map.FULL)
+        if arrays:
+            arrays[_DRAWN_AT] = np.array(time.time())
     writer.add_arrays(arrays)
 
 

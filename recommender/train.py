@@ -137,7 +137,7 @@ def _train_level(
     )
     writer = publish.stage(snapshot, data, version, scores, made)
     if level == "dish":
-        publish.add_map(writer, snapshot.database, data, None if settings.model == AUTO else live)
+        publish.add_map(writer, snapshot.database, data, live, quick=settings.model != AUTO)
     ndcg = next((trial.ndcg for trial in choice.trials if trial.model == choice.model), None)
     rows = int((made.items >= 0).sum())
     outcome = Outcome(

@@ -1,4 +1,4 @@
-"""Views of the lists. What a packed list names is outer-joined, so a query pays only for its columns."""
+"""Views of the lists. What a packed list names is outer-joined, which keeps the planner to one order."""
 
 from typing import Any
 
@@ -37,12 +37,16 @@ spell(
 )
 
 
+_trained_at = sa.type_coerce(versions.c.trained_time, sa.DateTime(timezone=True)).label("trained_at")
+
+
 def _id(packed: sa.ColumnElement[Any]) -> _number_at:
     return _number_at(packed, ranks.c.rank, versions.c.id_width)
 
 
 def _score(packed: sa.ColumnElement[Any], scale: sa.ColumnElement[Any]) -> sa.Label[float]:
-    return _number_at(packed, ranks.c.rank, sa.literal_column(str(SCORE_WIDTH))).op("/")(scale).label("score")
+    scaled = _number_at(packed, ranks.c.rank, sa.literal_column(str(SCORE_WIDTH)))
+    return scaled.op("/", return_type=sa.Double)(scale).label("score")
 
 
 def _pointers(level: str) -> sa.Join:
@@ -77,7 +81,7 @@ def _dish_recommendations(site_versions: sa.Join) -> View:
         recipes.c.external_id.label("recipe_id"),
         recipes.c.url.label("recipe_url"),
         versions.c.model,
-        timestamp(versions.c.trained_at).label("trained_at"),
+        _trained_at,
         dishes.c.id.label("dish_id"),
         reason.c.id.label("because_id"),
     ).select_from(
@@ -103,7 +107,7 @@ def _recipe_recommendations() -> View:
         _score(user_lists.c.scores, versions.c.score_scale),
         sa.func.coalesce(reason.c.title, reason.c.external_id).label("because"),
         versions.c.model,
-        timestamp(versions.c.trained_at).label("trained_at"),
+        _trained_at,
         reason.c.external_id.label("because_recipe_id"),
     ).select_from(
         _user_rows(_live("recipe"))

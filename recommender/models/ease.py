@@ -89,8 +89,8 @@ def _inverse_gram(rows: Sparse, regularization: float) -> Floats:
     gram = np.zeros((size, size), np.float32)
     if not size:
         return gram
-    columns = rows.T.tocsr()
-    in_blocks(lambda part: (rows[part] @ columns).toarray(out=gram[part]), size, size * 8)
+    columns = csr_parts(rows.T.tocsr())
+    in_blocks(lambda part: kernels.add_sparse_rows(*csr_parts(rows[part]), *columns, gram[part]), size, size)
     gram[np.diag_indices(size)] += regularization
     # LAPACK works in place only on column-major arrays, which the transpose is.
     _, failed = lapack.spotrf(gram.T, overwrite_a=True, clean=False)
