@@ -4,6 +4,7 @@ import bisect
 import itertools
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Self
 
 import sqlalchemy as sa
@@ -13,7 +14,7 @@ from rapidfuzz.distance import OSA
 from foodchi.db.sites import Site
 from foodchi.db.text import storable
 from foodchi.errors import BadInputError, NotFoundError
-from foodchi.etl.dishes.stored import matcher
+from foodchi.etl.dishes.stored import Rules, rules
 from foodchi.etl.dishes.text import fold, is_chinese
 from foodchi.lookup.dishes import Dish, label, of_site
 from foodchi.lookup.limits import LONGEST_NAME
@@ -25,6 +26,9 @@ _SPELLINGS_EACH = 3
 # The mapping's confidence in a title of which it understood every word.
 _SURE = 0.85
 _PUNCTUATION = re.compile(r"[^\w\n]+")
+
+# A matcher is slow to build, and the same for every site until the user's dictionary or pins change.
+_matcher = lru_cache(1)(Rules.matcher)
 
 
 class UnknownDishError(NotFoundError):
@@ -72,7 +76,7 @@ class DishNames:
 
     @classmethod
     def load(cls, connection: sa.Connection, site: Site) -> Self:
-        titles = matcher(connection)
+        titles = _matcher(rules(connection))
 
         def read_title(text: str) -> list[str]:
             return titles.names(text) if (titles.match(text).confidence or 0) >= _SURE else []
