@@ -1,6 +1,6 @@
 """Copies everything in one database into an empty one, of either kind."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -14,11 +14,12 @@ from foodchi.errors import BadInputError, FoodchiError
 
 # These have rows even in a database that holds no one's data.
 _HOUSEKEEPING = (lists.ranks, ops.ticks, ops.incidents, ops.schedulers)
-_BATCH_ROWS, _BATCH_OF_BINARY_ROWS = 20_000, 200
+# Larger batches are slower: their rows live long enough for the garbage collector to walk them.
+_BATCH_ROWS, _BATCH_OF_BINARY_ROWS = 1000, 200
 
 
-def copy(source: Database, destination: Database) -> dict[str, int]:
-    """Copy one moment of `source`, whole or not at all. Returns the number of rows in each table."""
+def copy(source: Database, destination: Database) -> None:
+    """Copy one moment of `source`, whole or not at all."""
     # The source's schedulers do not run on the copy.
     copied = [table for table in tables.declared().sorted_tables if table is not ops.schedulers]
     with source.read() as reader, destination.write() as writer:
@@ -28,14 +29,31 @@ def copy(source: Database, destination: Database) -> dict[str, int]:
         counts = {table.name: _count(reader, table) for table in copied}
         with progress.task("Copying", sum(counts.values())) as task:
             for table in copied:
-                writer.execute(table.delete())
-                bulk.write_rows(writer, table, table.c.keys(), _rows(reader, table, task))
+                _fill(writer, table, _rows(reader, table, task))
                 if _count(writer, table) != counts[table.name]:
                     raise FoodchiError(f"Rows of {table.name} went missing on the way. Nothing was copied.")
                 _continue_ids(reader, writer, table)
         _close_runs(writer)
         bulk.refresh_statistics(writer, *copied)
-    return counts
+
+
+def copy_file(source: Database, destination: Database) -> None:
+    """`copy` from one SQLite file to a new one, which SQLite itself does ten times as fast."""
+    with source.engine.connect() as connection, progress.task("Copying"):
+        connection.exec_driver_sql("VACUUM INTO ?", (str(destination.path),))
+    with destination.write() as writer:
+        writer.execute(ops.schedulers.delete())
+        _close_runs(writer)
+
+
+def _fill(connection: sa.Connection, table: sa.Table, rows: Iterable[Sequence[Any]]) -> None:
+    """An index is built much faster at the end than row by row."""
+    connection.execute(table.delete())
+    for index in table.indexes:
+        index.drop(connection)
+    bulk.write_rows(connection, table, table.c.keys(), rows)
+    for index in table.indexes:
+        index.create(connection)
 
 
 def _lock(connection: sa.Connection, locked: Sequence[sa.Table]) -> None:

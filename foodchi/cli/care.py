@@ -80,8 +80,9 @@ def backup(
     from foodchi.ops.backup import back_up
 
     with schema.open_for_reading(load_config(config, db).database) as database:
-        rows = sum(back_up(database, file).values())
-    _report(as_json, f"Saved {rows:,} rows of {database} to {file}.", file=file, rows=rows)
+        back_up(database, file)
+    size = file.stat().st_size
+    _report(as_json, f"Saved {database} to {file} ({size / 1e6:,.1f} MB).", file=file, bytes=size)
 
 
 @app.command()
@@ -101,8 +102,8 @@ def restore(
     from foodchi.ops.backup import restore
 
     target = load_config(config, db).database
-    rows = sum(restore(file, target).values())
-    _report(as_json, f"Restored {rows:,} rows to {Database(target)}.", file=file, rows=rows)
+    restore(file, target)
+    _report(as_json, f"Restored {file} to {Database(target)}.", file=file, db=Database(target))
 
 
 @app.command()
@@ -125,9 +126,9 @@ def copy(
     from foodchi.ops.backup import move
 
     with schema.open_for_reading(load_config(config, db).database) as database:
-        rows = sum(move(database, destination).values())
-    said = f"Copied {rows:,} rows to {Database(destination)}. Now point --db, FOODCHI_DB or `db` there."
-    _report(as_json, said, rows=rows)
+        move(database, destination)
+    said = f"Copied {database} to {Database(destination)}. Now point --db, FOODCHI_DB or `db` there."
+    _report(as_json, said, db=Database(destination))
 
 
 @app.command()

@@ -3,7 +3,7 @@
 import os
 import time
 from dataclasses import asdict
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -55,6 +55,10 @@ def schedule(
     db: DbOption = None,
     config: ConfigOption = None,
     site: SiteOption = None,
+    only: Annotated[
+        Literal["crawl", "train"] | None,
+        typer.Option("--only", help="Leave the other job to other machines."),
+    ] = None,
     check: Annotated[
         bool, typer.Option("--check", help="Check the config, print the next run times, and exit.")
     ] = False,
@@ -77,7 +81,7 @@ def schedule(
 
     _choose_log_format(json_logs)
     settings = load_config(config, db, site)
-    crons = preflight.check_schedule(settings)
+    crons = preflight.check_schedule(settings, only)
     coming = {
         job: [cron.local(tick).isoformat(" ", "minutes") for tick in cron.coming(time.time(), _TICKS_SHOWN)]
         for job, cron in crons.items()

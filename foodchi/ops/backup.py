@@ -12,27 +12,30 @@ from foodchi.errors import BadInputError
 from foodchi.ops.files import draft_of
 
 
-def back_up(source: Database, file: Path) -> dict[str, int]:
+def back_up(source: Database, file: Path) -> None:
     """Jobs may go on meanwhile: the backup is of the moment at which it began."""
     if file.exists():
         raise BadInputError(f"{file} exists. A backup never replaces a file: give it a new name.")
     with draft_of(file) as draft:
         draft.touch(mode=0o600)
-        with schema.open_for_writing(str(draft)) as destination:
-            counts = copying.copy(source, destination)
-            upkeep.seal_file(destination)
-    return counts
+        if source.path:
+            with Database(str(draft)) as destination:
+                copying.copy_file(source, destination)
+        else:
+            with schema.open_for_writing(str(draft)) as destination:
+                copying.copy(source, destination)
+                upkeep.seal_file(destination)
 
 
-def restore(file: Path, target: str) -> dict[str, int]:
+def restore(file: Path, target: str) -> None:
     with _opened_backup(file) as source, schema.open_for_writing(target) as destination:
-        return copying.copy(source, destination)
+        copying.copy(source, destination)
 
 
-def move(source: Database, target: str) -> dict[str, int]:
+def move(source: Database, target: str) -> None:
     refuse_while_busy(source, "what it wrote next would be left behind")
     with schema.open_for_writing(target) as destination:
-        return copying.copy(source, destination)
+        copying.copy(source, destination)
 
 
 def refuse_while_busy(database: Database, harm: str) -> None:

@@ -1,8 +1,9 @@
 """Streams a view into a CSV, JSON Lines or Parquet file."""
 
 import codecs
+import itertools
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import pyarrow as pa
@@ -19,7 +20,8 @@ from foodchi.ops.files import draft_of
 
 Writer = Callable[[Path, pa.Schema, Iterable[pa.RecordBatch]], None]
 
-_BATCH_ROWS = 50_000
+# Rows are fetched a few at a time, before the garbage collector walks them, and written many at a time.
+_FETCHED_ROWS, _FETCHES_PER_BATCH = 1000, 64
 _ARROW_TYPES = (
     (sa.String, pa.string()),
     (sa.Boolean, pa.bool_()),
@@ -45,7 +47,7 @@ def export(database: Database, view: str, file: Path, site: str | None) -> int:
     with database.read() as connection, draft_of(file) as draft, progress.task(f"Exporting {view}") as task:
         if site:
             query = query.where(query.selected_columns.site == sites.one(connection, site).name)
-        with connection.execute(query.execution_options(yield_per=_BATCH_ROWS)) as result:
+        with connection.execute(query.execution_options(yield_per=_FETCHED_ROWS)) as result:
             write(draft, schema, _batches(result, schema, task))
     return int(task.done)
 
@@ -64,11 +66,15 @@ def _arrow_type(kind: object) -> pa.DataType:
 def _batches(
     result: sa.Result[*tuple[object, ...]], schema: pa.Schema, task: progress.Task
 ) -> Iterator[pa.RecordBatch]:
-    for rows in result.partitions():
+    def convert(rows: Sequence[Sequence[object]]) -> pa.RecordBatch:
         # Built first and cast after, since only a cast refuses to lose digits.
         columns = [pa.array(values) for values in zip(*rows, strict=True)]
-        yield pa.record_batch(columns, names=schema.names).cast(schema)
-        task.advance(len(rows))
+        return pa.record_batch(columns, names=schema.names).cast(schema)
+
+    fetched = map(convert, result.partitions())
+    while pieces := list(itertools.islice(fetched, _FETCHES_PER_BATCH)):
+        yield (batch := pa.concat_batches(pieces))
+        task.advance(len(batch))
 
 
 def _stream(file: Path) -> pa.NativeFile:

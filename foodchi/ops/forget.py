@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Collection
+from pathlib import Path
 
 import sqlalchemy as sa
 
 from foodchi import progress
-from foodchi.db import crawl_shared, lists, sites, upkeep
+from foodchi.db import crawl_shared, lists, locks, sites, upkeep
 from foodchi.db.dialect import insert
 from foodchi.db.engine import Database, explain
 from foodchi.db.sites import Site
@@ -14,6 +15,7 @@ from foodchi.db.tables import crawl
 from foodchi.db.tables.core import forgotten_users, runs, stars, users
 from foodchi.db.text import storable
 from foodchi.errors import FoodchiError, NotFoundError
+from foodchi.etl import popularity
 
 
 def forget(database: Database, site: Site, user_id: str, *, unseen: bool = False) -> int:
@@ -35,8 +37,9 @@ def forget(database: Database, site: Site, user_id: str, *, unseen: bool = False
             )
         barred = insert(connection, forgotten_users).values(site_id=site.id, digest=digest)
         connection.execute(barred.on_conflict_do_nothing())
-    with database.write() as connection:
-        erased = _erase(connection, site, user_id)
+    # An etl under way has read the user's stars, and would count them again.
+    with progress.task("Erasing"), locks.hold(database, f"etl {site.name}"), database.write() as connection:
+        erased = _erase(database, connection, site, user_id)
     try:
         with progress.task("Clearing the space that their rows took"):
             upkeep.purge_deleted(database)
@@ -55,23 +58,39 @@ def _known(connection: sa.Connection, site: Site, user_id: str) -> bool:
     return bool(connection.scalar(sa.select(sa.or_(*found))))
 
 
-def _erase(connection: sa.Connection, site: Site, user_id: str) -> int:
+def _erase(database: Database, connection: sa.Connection, site: Site, user_id: str) -> int:
     crawl_shared.erase_user(connection, site, user_id)
     theirs = users.delete().where(users.c.site_id == site.id, users.c.external_id == user_id)
     user = connection.execute(theirs.returning(users.c.id, users.c.name)).first()
-    _blank_mentions(connection, site, [user_id, user.name] if user and user.name else [user_id])
+    mention = _mention_of([user_id, user.name] if user and user.name else [user_id])
+    _blank_in_runs(connection, site, mention)
+    _delete_if_mentioned(drift_sample(database, site.name), mention)
     if not user:
         return 0
     lists.erase_user(connection, site, user.id)
-    return connection.execute(stars.delete().where(stars.c.user_id == user.id)).rowcount
+    erased = connection.execute(stars.delete().where(stars.c.user_id == user.id)).rowcount
+    popularity.recount(connection, site)
+    return erased
 
 
-def _blank_mentions(connection: sa.Connection, site: Site, words: Collection[str]) -> None:
+def _mention_of(words: Collection[str]) -> re.Pattern[str]:
+    return re.compile(rf"(?<![A-Za-z0-9])(?:{'|'.join(map(re.escape, words))})(?![A-Za-z0-9])")
+
+
+def _blank_in_runs(connection: sa.Connection, site: Site, mention: re.Pattern[str]) -> None:
     """The reason that a run went wrong may quote a URL or a line of a file. Good runs hold only counts."""
-    mention = re.compile(rf"(?<![A-Za-z0-9])(?:{'|'.join(map(re.escape, words))})(?![A-Za-z0-9])")
     bad = sa.select(runs.c.id, runs.c.detail).where(runs.c.site == site.name, runs.c.status != "ok")
     for run_id, detail in connection.execute(bad).all():
         if detail and mention.search(detail):
             connection.execute(
                 runs.update().where(runs.c.id == run_id).values(detail=mention.sub("…", detail))
             )
+
+
+def _delete_if_mentioned(file: Path, mention: re.Pattern[str]) -> None:
+    if file.exists() and mention.search(file.read_text("utf-8", errors="replace")):
+        file.unlink()
+
+
+def drift_sample(database: Database, site: str) -> Path:
+    return (database.path.parent if database.path else Path.cwd()) / f"foodchi-drift-{site}.html"

@@ -13,17 +13,17 @@ from foodchi.ops.monitor import Monitor
 
 
 def run_once(config: Config, config_file: Path | None) -> list[Outcome]:
-    preflight.check_jobs(config)
+    preflight.check_sites(config)
     to_crawl = crawled_sites(config)
     with _open(config, create=bool(to_crawl)) as database:
-        jobs = Jobs(database, config, config_file, unattended=False)
+        jobs, monitor = Jobs(database, config, config_file, unattended=False), Monitor(database, config)
         if not to_crawl and not jobs.stored_sites():
             raise NotFoundError(
                 f"There is nothing to do{f' for {config.site!r}' if config.site else ''}. Add a section like "
                 "[sites.xiachufang] to the config, or load data with `foodchi import`."
             )
         outcomes = [outcome for site in to_crawl for outcome in jobs.crawl(site)] + jobs.train()
-        Monitor(database, config).after_tick(outcomes)
+        monitor.after_tick(outcomes)
     return outcomes
 
 

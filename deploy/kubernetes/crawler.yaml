@@ -1,0 +1,19 @@
+# Joins each crawl. Scale with: kubectl scale deployment foodchi-crawler --replicas 4
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: foodchi-crawler
+spec:
+  replicas: 1
+  selector:
+    matchLabels: {app: foodchi, role: crawler}
+  template:
+    metadata:
+      labels: {app: foodchi, role: crawler}
+    spec:
+      containers:
+        - name: foodchi
+          args: [schedule, --only, crawl, --json-logs]
+          resources:
+            requests: {cpu: 250m, memory: 512Mi}
+            limits: {memory: 1Gi}
