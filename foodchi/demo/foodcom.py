@@ -33,16 +33,19 @@ class FoodcomPages(Pages):
             "name": escape(recipe.english_title),
             "recipeIngredient": [f"1   cup    {name} " for name in recipe.dish.english_ingredients],
         }
-        body = f'<script type="application/ld+json">{json.dumps(data)}</script><h1>{data["name"]}</h1>'
+        feed = json.dumps(self._recipe_reviews({}, recipe_id), separators=(",", ":")).replace("<", r"\u003c")
+        literal = re.sub(r'(?<=[{,])"(\w+)":', r"\1:", feed)
+        body = f"""<script type="application/ld+json">{json.dumps(data)}</script>
+<h1>{data["name"]}</h1>
+<script>start({{reviewFeed:{literal}}})</script>"""
         return self.html(f"{recipe.english_title} Recipe - Food.com", body)
 
     def recipe_feed(self, query: Query, recipe_id: str) -> Response:
-        fans = dict.fromkeys(found.owner_id for found in self.world.lists_holding(recipe_id))
-        return self._feed(query, {"recipeId": int(recipe_id)}, [(fan, recipe_id) for fan in fans])
+        return _json(self._recipe_reviews(query, recipe_id))
 
     def member_feed(self, query: Query, user_id: str) -> Response:
         stars = [(user_id, recipe_id) for recipe_id in self.world.starred_by(user_id)]
-        return self._feed(query, {"memberId": int(user_id)}, stars)
+        return _json(self._feed(query, {"memberId": int(user_id)}, stars))
 
     def sitemap(self, _query: Query) -> Response:
         return self.sitemap_index(f"/sitemap-{n}.xml.gz" for n in self.shards(self.world.recipe_count))
@@ -55,17 +58,20 @@ class FoodcomPages(Pages):
         words = re.findall(r"[a-z0-9]+", self.world.recipe(recipe_id).english_title.lower())
         return f"/recipe/{'-'.join(words)}-{recipe_id}"
 
-    def _feed(self, query: Query, subject: dict[str, int], stars: list[tuple[str, str]]) -> Response:
+    def _recipe_reviews(self, query: Query, recipe_id: str) -> dict[str, Any]:
+        fans = dict.fromkeys(found.owner_id for found in self.world.lists_holding(recipe_id))
+        return self._feed(query, {"recipeId": int(recipe_id)}, [(fan, recipe_id) for fan in fans])
+
+    def _feed(self, query: Query, subject: dict[str, int], stars: list[tuple[str, str]]) -> dict[str, Any]:
         size = min(positive(query, "size", _USUAL_FEED_SIZE), _LARGEST_FEED_SIZE, self.options.page_size)
         start = (positive(query, "pn") - 1) * size
-        envelope = {
+        return {
             "status": 200,
             "total": len(stars),
             "params": subject | {"type": "review", "start": start, "size": size},
             "data": {"items": [self._item(*star) for star in stars[start : start + size]], "pinnedItems": []},
             "errors": [],
         }
-        return Response(json.dumps(envelope).encode(), content_type="application/json")
 
     def _item(self, user_id: str, recipe_id: str) -> dict[str, Any]:
         review = self.world.review(user_id, recipe_id)
@@ -79,3 +85,7 @@ class FoodcomPages(Pages):
             "submitted": f"{review.submitted:%Y-%m-%dT%H:%M:%SZ}",
             "shareUrl": f"{self.url}{self._recipe_path(recipe_id)}/reviews/{user_id}",
         }
+
+
+def _json(document: dict[str, Any]) -> Response:
+    return Response(json.dumps(document).encode(), content_type="application/json")
