@@ -141,7 +141,9 @@ def _rough_seconds(name: str, data: Dataset) -> float:
             return millions / 10
         case "ease":
             return millions / 4 + min(data.n_users, data.n_items, 8000) ** 3 / 1.5e11
-        case "als" | "item-knn":
+        case "item-knn":
+            return millions * 5 + data.n_items / 50_000
+        case "als":
             return millions + (data.n_users + data.n_items) / 50_000
         case _:
             return millions * 10 + data.n_items / 2000

@@ -42,7 +42,7 @@ class Ease(Model[EaseConfig]):
         grid: list[dict[str, Any]] = [
             {"regularization": value} for value in (300.0, 1500.0, 60.0, 8000.0, 10.0)
         ]
-        return [{"half_life_days": 365.0}, *grid] if data.dated_share else grid
+        return [{"half_life_days": 365.0, "max_size": 4000}, *grid] if data.dated_share else grid
 
     def fit(self, data: Dataset) -> DenseWeights:
         config = self.config

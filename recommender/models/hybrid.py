@@ -31,6 +31,9 @@ class HybridConfig(Config):
     candidates: int | None = None
     """Only this many items, those in most demand, are scored. Demand is sharper where there are dates, so
     the default is 3,000 with them and 6,000 without."""
+    personal: float = 1.2
+    """Multiplies the learned weight of the user's own history against general appeal. NDCG is flat up to
+    about this value, while the lists hold a third more items."""
     regularization: float = 300.0
     """Of the EASE model within."""
 
@@ -55,6 +58,7 @@ class Hybrid(Model[HybridConfig]):
         lessons = [lesson(gather(past.train), past, config.seed) for past in _rehearsals(core, config.seed)]
         evidence = gather(core)
         weights = learn(lessons, evidence)
+        weights[:, evidence.traits.shape[1] :] *= config.personal
         columns = items[evidence.candidates]
 
         def score(users: Ints) -> Floats:

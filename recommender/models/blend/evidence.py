@@ -55,16 +55,15 @@ class Evidence:
     def fits(self, history: Sparse) -> Iterator[Floats]:
         """Each signal's block for these histories, in the order of `names`."""
         for signal, spread in zip(self._signals.values(), self._spreads, strict=True):
-            block = signal(history)
-            block /= spread
-            yield block
+            yield signal(history) / spread
 
     def blend(self, history: Sparse, weights: Floats) -> Floats:
         """The log-odds of each candidate. `weights` has a row for each history, in the order of `names`."""
         of_traits, of_signals = np.split(weights, [self.traits.shape[1]], axis=1)
         total: Floats = of_traits @ self.traits.T
-        for block, weight in zip(self.fits(history), of_signals.T, strict=True):
-            block *= weight[:, None]
+        for signal, spread, weight in zip(self._signals.values(), self._spreads, of_signals.T, strict=True):
+            block = signal(history)
+            block *= weight[:, None] / spread
             total += block
         return total
 

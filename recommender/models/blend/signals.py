@@ -11,15 +11,14 @@ from foodchi.recommender.arrays import Floats, Ints, Sparse
 from foodchi.recommender.dataset import Dataset
 from foodchi.recommender.models.blend.traits import YEAR, Likes
 from foodchi.recommender.models.ease import Ease
-from foodchi.recommender.models.neighbours import only_rows, scale_rows, unit_rows
-from foodchi.recommender.models.words import alike
+from foodchi.recommender.models.neighbours import scale_rows, unit_rows
 from foodchi.recommender.scores import csr_parts
 from foodchi.recommender.topn import best_of_rows
 
 Signal: TypeAlias = Callable[[Sparse], Floats]
 """From histories (people by items) to a dense block (people by candidates)."""
 
-NEIGHBOURS = 100
+NEIGHBOURS, CLOSEST_TITLES = 100, 40
 BROAD_TASTES, FINE_TASTES = 6, 32
 TOPICS = 64
 
@@ -42,8 +41,7 @@ def from_likes(likes: Likes, candidates: Ints) -> dict[str, Signal]:
     damping = (likes.data.popularity[:, None] + 5).astype(np.float32) ** -0.25
     by_user = scale_rows(likes.matrix(likes.decay(2 * YEAR)), (likes.activity + 5.0) ** -0.5)
     by_item = scale_rows(by_user.T, damping[:, 0])
-    toward = scale_rows(by_item, damping[:, 0])[candidates].T.tocsr()
-    walks = best_of_rows(lambda part: by_item[part] @ toward, (len(damping), len(candidates)), NEIGHBOURS)
+    walks = _strongest(by_item, scale_rows(by_item, damping[:, 0])[candidates], NEIGHBOURS)
 
     fine = _leading_directions(by_item.T, FINE_TASTES)
     # On sparse data only the first few axes stand clear of the noise, so they get a weight of their own.
@@ -69,8 +67,7 @@ def from_texts(likes: Likes, candidates: Ints, titles: Sparse, ingredients: Spar
 
 def _closest_match(vectors: Sparse, candidates: Ints) -> Signal:
     """The root of summed cubes, in which one close match outweighs many loose ones."""
-    among = only_rows(vectors, candidates)
-    cubes = alike(vectors, among, NEIGHBOURS)[:, candidates].power(3)
+    cubes = _strongest(vectors, vectors[candidates], CLOSEST_TITLES).power(3)
     return lambda history: (history @ cubes).power(1 / 3).toarray()
 
 
@@ -103,6 +100,12 @@ def _topics(likes: Likes, texts: Sparse, candidates: Ints) -> dict[str, Signal]:
     }
 
 
+def _strongest(sources: Sparse, targets: Sparse, count: int) -> Sparse:
+    """The `count` greatest products of each source with the targets."""
+    columns = targets.T.tocsr()
+    return best_of_rows(lambda part: sources[part] @ columns, (sources.shape[0], targets.shape[0]), count)
+
+
 def _product(outward: Floats, inward: Floats) -> Signal:
     """The mean of a history's vectors, drawn toward zero if it is short, times each candidate's."""
     return lambda history: (history @ outward / (history.sum(axis=1)[:, None] + 4)) @ inward.T
@@ -130,6 +133,10 @@ def _unit(vectors: Floats) -> Floats:
 
 
 def _tamed(scores: Floats) -> Floats:
-    """Scores that are roughly probabilities, on the logarithmic scale that the blend works on."""
-    scores /= np.abs(scores).mean(axis=1, keepdims=True) * 4 + 1e-9
-    return np.arcsinh(scores, out=scores)
+    """Compress each row's large scores. The blend adds log-odds, and these are more like probabilities."""
+    sizes = np.abs(scores)
+    usual = 4 * sizes.mean(axis=1, keepdims=True) + 1e-9
+    sizes += usual
+    sizes *= usual
+    scores /= np.sqrt(sizes, out=sizes)
+    return scores
