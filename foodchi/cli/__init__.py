@@ -1,5 +1,6 @@
 """The `foodchi` command. Each command imports what it needs when it runs, so that start-up stays quick."""
 
+import io
 import logging
 import signal
 import sys
@@ -40,6 +41,8 @@ def overview(
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     logs.configure()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Whatever the locale: cron's often has no Chinese.
     # SIGTERM then unwinds like Ctrl-C: transactions roll back and the run is recorded.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

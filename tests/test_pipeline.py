@@ -1,0 +1,33 @@
+import pytest
+
+from tests.support import query, scalar
+
+LISTS = {
+    "recipe_recommendations": "stars AS own ON own.recipe_id = listed.recipe_id",
+    "recommendations": "(SELECT user_id, dish_id FROM stars JOIN recipe_dishes USING (site, recipe_id)) AS own "
+    "ON own.dish_id = listed.dish_id",
+}
+
+
+@pytest.mark.realdata
+@pytest.mark.timeout(600)
+def test_real_stars_become_full_lists_with_default_settings(cli, shared_data, target):
+    folder = shared_data / "foodcom"
+    files = (folder / "interactions.csv.gz", "--recipes", folder / "recipes.csv.gz")
+    cli("import", *files, "--site", "foodcom-sample", "--db", target)
+    cli("etl", "--db", target)
+    cli("train", "--db", target)
+
+    assert scalar(target, "SELECT count(*) FROM stars") == 405_025
+    for view, starred in LISTS.items():
+        lengths = f"SELECT count(*) AS length FROM {view} GROUP BY user_id"
+        assert query(target, f"SELECT length, count(*) FROM ({lengths}) AS lists GROUP BY 1") == [
+            (20, 15_744)
+        ]
+        repeated = f"SELECT count(*) FROM {view} AS listed JOIN {starred} AND own.user_id = listed.user_id"
+        assert scalar(target, repeated) == 0
+    assert query(target, "SELECT job, status FROM runs ORDER BY id") == [
+        ("import", "ok"),
+        ("etl", "ok"),
+        ("train", "ok"),
+    ]
