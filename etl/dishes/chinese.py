@@ -2,42 +2,46 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from foodchi.etl.dishes import vocabulary
 from foodchi.etl.dishes.clauses import SIDE_REMARK, Clause, clauses
 from foodchi.etl.dishes.dictionary import Entry
-from foodchi.etl.dishes.language import CACHE_SIZE, Choice, Language
+from foodchi.etl.dishes.language import CACHE_SIZE, Choice, Language, with_appliance
 from foodchi.etl.dishes.reading import Reading, by_rank, highest, last_form
 from foodchi.etl.dishes.segmenter import Segmenter
 from foodchi.etl.dishes.text import HAN
-from foodchi.etl.dishes.vocabulary import Part, Word
+from foodchi.etl.dishes.typos import Homophones
+from foodchi.etl.dishes.vocabulary import LAST_RANK, Part, Word
 
-# Emoji and joiners stand inside names (番茄🍅牛腩, 芒果&草莓慕斯), so they do not end a clause.
+# Food emoji and joiners stand inside names (番茄🍅牛腩, 芒果&草莓慕斯), so they do not end a clause.
 _INSIDE_A_NAME = re.compile(
-    "[\U0001f32d-\U0001f37f\U0001f383\U0001f400-\U0001f43f\U0001f950-\U0001f9c6➕+&、]"
+    "[\U0001f308\U0001f32d-\U0001f385\U0001f400-\U0001f43f\U0001f950-\U0001f9c6➕+&、]"
 )
 _STRETCH = re.compile(f"[{HAN}a-z]+|[()]")
 _NOT_PLAIN = re.compile(f"[^{HAN}a-z0-9]+")
 _LATIN = re.compile("[a-z]+")
+_ANOTHER_NAME = re.compile(rf"(?<=[{HAN}])\([{HAN}]{{1,3}}\)(?=[{HAN}])")  # 凤梨(菠萝)饭
 _ZERO = re.compile(r"(?<![0-9])0(?=[糖油脂卡])")
-_IN_DICTIONARY = 2.0
-_MOST_PARTS = 6
+_FILLING_ENDS = ("馅", "馅儿", "味", "口味")
+_ANIMALS = frozenset({"seafood", "fish", "poultry", "meat"})
+_IN_DICTIONARY = 0.9
 
 
 class Chinese(Language):
     code = "zh"
     space = ""
+    most_parts = 6
 
     def __init__(self, entries: Sequence[Entry]) -> None:
         words = vocabulary.load(self.code)
         self._segmenter = Segmenter(words.values())
         self._latin = set(_LATIN.findall(" ".join(words)))
-        self._soup, self._pot, self._filling, self._stew, self._steam, self._simmer = (
-            words[text].parts[0] for text in "汤煲馅炖蒸滚"
+        self._soup, self._pot, self._filling, self._stew, self._steam, self._simmer, self._egg = (
+            words[text].parts[0] for text in "汤煲馅炖蒸滚蛋"
         )
-        self._clauses = lru_cache(CACHE_SIZE)(lambda text: clauses(self.split(text)))
-        super().__init__(entries)
+        self._clauses = lru_cache(CACHE_SIZE)(self._clauses_of)
+        super().__init__(entries, dict(words))
 
     def plain(self, folded: str) -> str:
         return _NOT_PLAIN.sub("", folded)
@@ -46,136 +50,164 @@ class Chinese(Language):
         return self._segmenter.split(plain)
 
     def add_word(self, word: Word) -> None:
-        super().add_word(word)
+        self.words[word.text] = word
         self._segmenter.add(word)
         self._latin.update(_LATIN.findall(word.text))
 
-    def stretches(self, folded: str) -> list[str]:
-        """The text between punctuation, and the round brackets."""
-        text = _INSIDE_A_NAME.sub("", _ZERO.sub("无", folded))
+    def all_words(self, folded: str) -> list[Word]:
+        return [word for text in self._stretches(folded) if text not in "()" for word in self._mended(text)]
+
+    def choose(self, folded: str) -> Choice | None:
+        found: list[Clause] = []
+        losses: list[float] = []
+        loss = 0.0
+        for stretch in self._stretches(folded):
+            if stretch in "()":
+                loss = SIDE_REMARK if stretch == "(" else 0.0
+            elif some := self._clauses(stretch):
+                found += some
+                losses += [loss] * len(some)
+        if not found:
+            return None
+        words, doubts = self._best(found, losses) if len(found) > 1 else (found[0].words, found[0].doubts)
+        if len(words) == 1 and words[0].role == "ingredient":
+            words = with_appliance(words, self.all_words(folded))
+        return Choice(words, doubts)
+
+    def _best(self, found: list[Clause], losses: list[float]) -> Choice:
+        scores = [self._score(clause) - loss for clause, loss in zip(found, losses, strict=True)]
+        place = scores.index(max(scores))
+        best = found[place]
+        added = [clause for at, clause in enumerate(found) if _completes(clause, best, at - place)]
+        words = [word for clause in added for word in clause.words if word.role != "form"]
+        return Choice((*words, *best.words), best.doubts)
+
+    def _stretches(self, folded: str) -> list[str]:
+        """The text between punctuation, and the round brackets. Latin words count if a list has them."""
+        text = _INSIDE_A_NAME.sub("", _ZERO.sub("无", folded) if "0" in folded else folded)
+        text = _ANOTHER_NAME.sub("", text) if ")" in text else text
         return _STRETCH.findall(_LATIN.sub(self._known_latin, text))
 
     def _known_latin(self, found: re.Match[str]) -> str:
         return found[0] if found[0] in self._latin else " "
 
-    def all_words(self, folded: str) -> list[Word]:
-        return [word for text in self.stretches(folded) if text not in "()" for word in self.split(text)]
+    def _clauses_of(self, stretch: str) -> list[Clause]:
+        return clauses(self._mended(stretch))
 
-    def choose(self, folded: str) -> Choice | None:
-        found: list[tuple[Clause, float]] = []
-        loss = 0.0
-        for stretch in self.stretches(folded):
-            if stretch in "()":
-                loss = SIDE_REMARK if stretch == "(" else 0.0
-            else:
-                found += [(clause, loss) for clause in self._clauses(stretch)]
-        if len(found) < 2:
-            return Choice(found[0][0].words, found[0][0].doubts) if found else None
-        scores = [self._score(clause) - loss for clause, loss in found]
-        place = scores.index(max(scores))
-        best = found[place][0]
-        added = [clause for at, (clause, _) in enumerate(found) if _completes(clause, best, at - place)]
-        words = [word for clause in added for word in clause.words if word.role != "form"]
-        return Choice((*words, *best.words), best.doubts)
+    def _mended(self, stretch: str) -> list[Word]:
+        words = self.split(stretch)
+        mended = self._homophones.mend(stretch, words)
+        return words if mended is stretch else self.split(mended)
+
+    @cached_property
+    def _homophones(self) -> Homophones:
+        return Homophones([*self.spelt, *(text for text, word in self.words.items() if word.parts)])
 
     def _score(self, clause: Clause) -> float:
         if (dish := self.dish(clause.words)) is None:
-            return -100
+            return float("-inf")
         return clause.worth + (_IN_DICTIONARY if dish.entry else 0)
 
     def read(self, words: Sequence[Word]) -> Reading | None:
         parts = _with_unknown_joined(words)
+        if len(parts) == 1:
+            # A lone character is too often a scrap of other talk: 减肥菜, 第一汤.
+            named = len(words[-1].text) + len(words) > 2 and parts[0].role not in ("style", "method", "minor")
+            return Reading(parts[0], ()) if named else None
         form = self._form(parts)
         method, solid, extras = None, [], []
         for place, part in enumerate(parts):
+            if part is form:
+                continue
             if part.role == "method":
                 # In 烤鸡饭 it is not the rice that is roasted.
-                if form is None or form in parts[place + 1 : place + 2]:
-                    method = part if method is None or "plain" in method.tags else method
+                applies = form is None or "plain" not in part.tags or form in parts[place + 1 : place + 2]
+                if applies and (method is None or "plain" in method.tags):
+                    method = part
             elif part.role in ("style", "minor") or (part.role == "form" and len(part.word) == 1):
-                extras += [part] if part is not form else []
+                extras.append(part)
             else:
                 solid.append(part)
-        form = self._as_soup(form, method, parts) or form
-        if form:
-            head = form
-        elif mains := [part for part in solid if part.role == "ingredient"] or solid:
-            head = highest(mains)
-        elif method and (seasonings := [part for part in extras if part.role == "minor"]):
-            head = highest(seasonings)
-        else:
+        head = self._as_soup(form, method, parts) or form or self._main(solid, extras, method)
+        if head is None:
             return None
-        others = by_rank(solid, head)[-_MOST_PARTS:]
-        if not (others or method or extras) and len(words[0].text) == 1 and len(words) == 1:
-            return None
-        if head.role == "flavour" and not (head.gloss and len(parts) == 1):
-            return None
-        return Reading(head, others, method, by_rank(extras, head))
+        return Reading(head, by_rank(solid, head), method, by_rank(extras, head))
 
     def _form(self, parts: list[Part]) -> Part | None:
         """The form that ends the name. One with an ingredient after it only describes that: 面包虾."""
-        if len(parts) > 2 and parts[-1] is self._filling and parts[-2].role != "form":
-            if forms := [part for part in parts[:-1] if part.role == "form"]:
-                return last_form(forms)  # 南瓜饼豆沙馅
-        for part in reversed(parts):
-            if part.role == "ingredient":
-                return None
-            if part.role == "form":
-                forms = [form for form in parts if form.role == "form" and len(form.word) > 1]
-                return last_form([*forms, part])
-        return None
+        forms = [part for part in parts if part.role == "form"]
+        if not forms:
+            return None
+        several = [form for form in forms if len(form.word) > 1]
+        if parts[-1] is self._filling and len(forms) > 1 and parts[-2].role != "form":
+            return last_form(several or forms[:-1])  # 南瓜饼豆沙馅
+        last = next(part for part in reversed(parts) if part.role in ("ingredient", "form"))
+        return last_form([*several, last]) if last.role == "form" else None
 
     def _as_soup(self, form: Part | None, method: Part | None, parts: list[Part]) -> Part | None:
-        """Soups often go without the word: 桃胶炖雪梨, 莲藕煲排骨."""
-        tonics = sum(1 for part in parts if "tonic" in part.tags)
+        """Soups often go without the word: 桃胶炖雪梨, 当归炖鸡, 莲藕煲排骨."""
+        tonics = len([part for part in parts if "tonic" in part.tags])
         if form:
             return self._soup if tonics and "liquid" in form.tags else None
-        simmered = method in (self._stew, self._steam)
-        sweet = tonics > 1 or (tonics and (simmered or (not method and parts[-1].tags & {"tonic", "dairy"})))
-        herbal = method is self._stew and any("herbal" in part.tags and part.word != "姜" for part in parts)
-        if (sweet and len(parts) > 1) or herbal or method is self._simmer or self._pot in parts:
+        if method is self._simmer or self._pot in parts:
             return self._soup
-        return None
+        if method is self._stew and any("herbal" in part.tags for part in parts):
+            return self._soup
+        simmered = method in (self._stew, self._steam) or (not method and parts[-1].tags & {"tonic", "dairy"})
+        return self._soup if tonics > 1 or (tonics and simmered) else None
+
+    def _main(self, solid: list[Part], extras: list[Part], method: Part | None) -> Part | None:
+        """The main ingredient. Dairy is that only when it comes last: 草莓酸奶, but 芝士青口."""
+        if method and method is not self._stew and self._egg in solid:
+            return self._egg  # 虾皮炒蛋
+        foods = [part for part in solid if part.role == "ingredient"]
+        mains = [part for part in foods if "dairy" not in part.tags or part is solid[-1]] or foods
+        mains = mains or [part for part in solid if part.role != "flavour"]
+        if method and not mains:
+            mains = solid + [part for part in extras if part.role == "minor"]  # 烤大蒜
+        return highest(mains) if mains else None
 
     def write(self, reading: Reading) -> str:
         head, others, method, _ = reading
         before = "".join([part.word for part in others])
+        if head is self._soup and others and method is None:
+            return before.removesuffix(others[-1].word) + others[-1].alone + head.word  # 鸡汤
         if method is None:
-            beside_food = others and others[-1].role == "ingredient"
-            short = others and not beside_food
-            return before + (head.alone if short or head.role == "form" else head.word)
+            # 香菇鸡肉, but 啤酒鸭.
+            return before + (head.alone if others and others[-1].role != "ingredient" else head.word)
         if not others:
-            return method.alone + head.alone
-        return (
-            before + method.word + head.alone if "plain" in method.tags else method.word + before + head.alone
-        )
+            return (method.word if head.role == "form" else method.alone) + head.alone
+        if "plain" in method.tags:
+            return before + method.word + head.alone
+        return method.word + before + head.alone
 
 
 def _completes(clause: Clause, best: Clause, distance: int) -> bool:
     """Whether a clause gives the flavour or filling that the best one lacks: 抹茶味的戚风, 月饼(五仁馅)."""
     if distance == 0 or clause.doubts or len(best.words) > 1 or best.words[0].role != "form":
         return False
-    if clause.last in ("馅", "馅儿", "味", "口味"):
+    if clause.last in _FILLING_ENDS:
         return all(word.role != "form" or word.text == clause.last for word in clause.words)
-    return distance == -1 and all(word.role in ("flavour", "ingredient") for word in clause.words)
+    ends_in_food = clause.last == clause.words[-1].text
+    return distance == -1 and ends_in_food and all(w.role in ("flavour", "ingredient") for w in clause.words)
 
 
 def _with_unknown_joined(words: Sequence[Word]) -> list[Part]:
     """The parts, with unknown characters and a one-character food after them as one part: 巴浪鱼."""
     parts: list[Part] = []
+    unknown = False
     for word in words:
-        if (
-            parts
-            and parts[-1].role == "unknown"
-            and len(word.text) == 1
-            and word.role in ("ingredient", "form")
-        ):
+        if unknown and len(word.text) == 1 and word.role in ("ingredient", "form"):
             parts[-1] = _kind_of(parts[-1].word + word.text, word.parts[0])
-        else:
+        elif not (word.text == "肉" and parts and parts[-1].tags & _ANIMALS):  # 鲳鱼肉 has no pork.
             parts += word.parts
-    if len(parts) > 1 and parts[-1].role == "unknown":
-        parts[-1] = Part(parts[-1].word, parts[-1].word, "form", rank=1_000_000)  # 萝卜粄
+        unknown = word.role == "unknown"
+    if unknown:
+        parts[-1] = _kind_of(parts[-1].word, _SOME_FOOD)  # 清炒豆头
     return parts
+
+
+_SOME_FOOD = Part("", "", "ingredient", LAST_RANK)
 
 
 @lru_cache(2**16)

@@ -2,22 +2,24 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
-from foodchi.etl.dishes.vocabulary import Part, Word
+from foodchi.etl.dishes.language import is_too_broad
+from foodchi.etl.dishes.vocabulary import Word, unknown_food
 
-# Unicode orders characters by radical. These are the meat, rice, plant, insect, food, fish and bird runs.
-_FOODLIKE = re.compile(
-    "[\u7c74-\u7cf7\u8089-\u81e2\u8279-\u883f\u9963-\u9995\u9c7c-\u9ee2瓜豆果笋椒参仁根叶皮骨]"
+SIDE_REMARK = 5.0
+"""What a clause loses for standing in round brackets, before 的 or after 附."""
+
+# Unicode orders characters by radical. The ranges are those of rice, food and fish.
+_ENDS_LIKE_FOOD = re.compile(
+    "[\u7c74-\u7cbd\u7cbf-\u7cfa\u9963-\u9995\u9c7f-\u9cdf瓜豆果参根叶草蘑苗芽贝蚶蛹肚腿肘筋韭莓]$"
 )
-_LONGEST_UNKNOWN_FOOD = 4
+_LONGEST_UNKNOWN_FOOD = 3
 # This many characters of other talk end a name: 红烧肉好吃到多吃两碗饭.
 _LONGEST_GAP = 5
 _WORTH = {"form": 3.0, "ingredient": 2.0, "method": 1.0, "flavour": 1.0, "minor": 0.5, "style": 0.0}
 _MOST_WORTH = 7.0
-SIDE_REMARK = 5.0
-"""What a clause loses for standing in round brackets, before 的 or after 附."""
+_LOSS_PER_UNKNOWN = 0.4
 
 
 class Clause(NamedTuple):
@@ -30,62 +32,71 @@ class Clause(NamedTuple):
 
 def clauses(words: Sequence[Word]) -> list[Clause]:
     """The clauses in a stretch of text that has no punctuation."""
-    return [clause for run, loss in _runs(words) if (clause := _clause(run, loss))]
+    found = [clause for run, loss in _runs(words) if run and (clause := _clause(run, loss))]
+    if found and any(word.role == "topic" for word in words):
+        return [clause for clause in found if any(word.role == "form" for word in clause.words)]
+    return found
 
 
-def _runs(words: Sequence[Word]) -> Iterator[tuple[list[Word], float]]:
-    run: list[Word] = []
-    loss, gap, previous = 0.0, 0, None
-    for word in words:
-        if word.role in ("boundary", "aside"):
-            yield run, SIDE_REMARK if word.role == "boundary" else loss
-            run, loss = [], SIDE_REMARK if word.role == "aside" and previous else 0.0
-            gap, previous = 0, None
-            continue
+def _runs(words: Sequence[Word]) -> Iterator[tuple[Sequence[Word], float]]:
+    start, loss = 0, 0.0
+    food, after_food, gap = None, 0, 0
+    for place, word in enumerate(words):
         if word.parts:
-            ended = previous and previous.role == "form" and len(previous.text) > 1 and gap > 1
-            if previous and (ended or gap >= _LONGEST_GAP):
-                yield run[: run.index(previous) + 1] if run.count(previous) == 1 else run, loss
-                run = run[-1:] if run[-1].role == "without" else []
-            gap, previous = 0, word
+            ends_name = food and (gap >= _LONGEST_GAP or (gap > 1 and food.role == "form" and food.text[1:]))
+            if ends_name:
+                yield words[start:after_food], loss
+                start = after_food
+            food, after_food, gap = word, place + 1, 0
+        elif word.role == "boundary":
+            yield words[start:place], SIDE_REMARK
+            start, loss, food = place + 1, 0.0, None
+        elif word.role == "aside":
+            yield words[start:place], loss
+            start, loss, food = place + 1, SIDE_REMARK, None
         else:
-            gap += len(word.text) * (2 if word.role == "unknown" and len(word.text) > 2 else 1)
-        run.append(word)
-    yield run, loss
+            size = len(word.text)
+            gap += _LONGEST_GAP if word.role == "unknown" and size > _LONGEST_UNKNOWN_FOOD else size
+    yield words[start:], loss
 
 
-def _clause(run: list[Word], loss: float) -> Clause | None:
+def _clause(run: Sequence[Word], loss: float) -> Clause | None:
     kept: list[Word] = []
-    worth, doubts, lesson = 0.0, 0, False
-    for place, word in enumerate(run):
+    worth, doubts, denied = 0.0, 0, False
+    for place, word in enumerate(run, start=1):
         role = word.role
         if word.parts:
-            denied = place and run[place - 1].role == "without"
-            if denied and (role != "form" or len(word.text) == 1 or place + 1 < len(run)):
-                continue
-            kept.append(word)
-            worth += _WORTH[role] / (2 if len(word.text) == 1 else 1) + len(word.parts) - 1
+            # 无奶油 has no cream, but a name may end in a form whatever is before it.
+            if not denied or (role == "form" and len(word.text) > 1 and place == len(run)):
+                kept.append(word)
+                worth += _WORTH[role] / (2 if len(word.text) == 1 else 1) + len(word.parts) - 1
         elif role == "unknown":
             doubts += 1
-            worth -= 0.4 * len(word.text)
-            if _is_food(word.text, run[place + 1 : place + 2], len(run) == 1, bool(kept)):
-                kept.append(_unknown_food(word.text))
-        elif role == "topic":
-            lesson = True
-    if not kept or (lesson and not any(word.role == "form" for word in kept)):
-        return None
-    return Clause(tuple(kept), min(worth, _MOST_WORTH) - loss, doubts, run[-1].text)
+            worth -= _LOSS_PER_UNKNOWN * len(word.text)
+            if _is_food(word.text, run[place] if place < len(run) else None, bool(kept)):
+                kept.append(unknown_food(word.text))
+        denied = role == "without" or (denied and role == "style")
+    if doubts and is_too_broad(kept) and (name := _name_before(run[: run.index(kept[0])])):
+        kept.insert(0, unknown_food(name))
+    return Clause(tuple(kept), min(worth, _MOST_WORTH) - loss, doubts, run[-1].text) if kept else None
 
 
-def _is_food(text: str, following: list[Word], alone: bool, after_food: bool) -> bool:
+def _name_before(words: Sequence[Word]) -> str | None:
+    """A short unknown name at the end of these words, with any lone characters in it: 金银 in 金银馒头."""
+    name: list[Word] = []
+    for word in reversed(words):
+        if word.role != "unknown" and len(word.text) > 1:
+            break
+        name.insert(0, word)
+    text = "".join(word.text for word in name)
+    return text if 2 <= len(text) <= 4 and any(word.role == "unknown" for word in name) else None
+
+
+def _is_food(text: str, following: Word | None, after_food: bool) -> bool:
     """Whether unknown characters belong in the name. Most are an author's name or chatter."""
     if len(text) > _LONGEST_UNKNOWN_FOOD:
         return False
-    if following and len(following[0].text) == 1 and following[0].role in ("ingredient", "form"):
-        return not after_food or following[0].role == "ingredient"  # 巴浪鱼, 割包
-    return _FOODLIKE.search(text if alone or following else text[-1]) is not None
-
-
-@lru_cache(2**16)
-def _unknown_food(text: str) -> Word:
-    return Word(text, "unknown", (Part(text, text, "unknown"),))
+    if following and len(following.text) == 1 and following.role in ("ingredient", "form"):
+        if following.text in "鱼菜菇菌" or not after_food:
+            return True  # 巴浪鱼, 割包
+    return _ENDS_LIKE_FOOD.search(text) is not None

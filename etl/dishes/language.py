@@ -1,15 +1,16 @@
 """What reading a title takes in any language. `chinese` and `english` supply the grammar."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from operator import itemgetter
 from typing import ClassVar, NamedTuple
 
-from foodchi.etl.dishes import vocabulary
 from foodchi.etl.dishes.dictionary import Entry
-from foodchi.etl.dishes.reading import Key, Reading, broadened, has_usual_method, steps, without_implied
+from foodchi.etl.dishes.index import Index
+from foodchi.etl.dishes.reading import Reading, has_usual_method, steps
 from foodchi.etl.dishes.text import fold, is_chinese
-from foodchi.etl.dishes.vocabulary import Part, Word
+from foodchi.etl.dishes.vocabulary import LAST_RANK, Part, Word
 
 CACHE_SIZE = 2**17
 
@@ -23,6 +24,8 @@ class Choice(NamedTuple):
 
 
 class Dish(NamedTuple):
+    """It has an entry if the dictionary holds it, and a reading if not."""
+
     name: str
     entry: Entry | None = None
     reading: Reading | None = None
@@ -32,24 +35,31 @@ class Language(ABC):
     code: ClassVar[str]
     space: ClassVar[str]
     """What stands between the words of a name."""
+    most_parts: ClassVar[int]
+    """In a name, beside its head. A longer name would have too few recipes to be worth recommending."""
 
-    def __init__(self, entries: Sequence[Entry]) -> None:
-        self.words = self.vocabulary()
+    def __init__(self, entries: Sequence[Entry], words: dict[str, Word]) -> None:
+        self.words = words
         self.spelt: dict[str, Entry] = {}
-        self._by_parts: dict[Key, dict[Part | None, Entry]] = {}
-        self._learn(entries)
+        """The dictionary's dishes by each name and alias, as `plain` text."""
+        for entry in entries:
+            for spelling in (*entry.names, *entry.aliases):
+                if is_chinese(spelling) == (self.code == "zh") and (text := self.plain(fold(spelling))):
+                    self.spelt.setdefault(text, entry)
+        self._index = Index(self._read_dictionary())
         self.dish = lru_cache(CACHE_SIZE)(self._dish)
-
-    def vocabulary(self) -> dict[str, Word]:
-        return dict(vocabulary.load(self.code))
 
     @abstractmethod
     def plain(self, folded: str) -> str:
         """The text without its punctuation."""
 
     @abstractmethod
-    def split(self, plain: str) -> Sequence[Word]:
+    def split(self, plain: str) -> list[Word]:
         """Cut text into words."""
+
+    @abstractmethod
+    def add_word(self, word: Word) -> None:
+        """Teach `split` a word."""
 
     @abstractmethod
     def all_words(self, folded: str) -> list[Word]:
@@ -67,115 +77,98 @@ class Language(ABC):
     def write(self, reading: Reading) -> str:
         """The name of a dish that the dictionary lacks."""
 
-    def add_word(self, word: Word) -> None:
-        self.words[word.text] = word
-
     def _dish(self, words: tuple[Word, ...]) -> Dish | None:
-        entry = self.spelt.get(self.space.join([word.text for word in words]))
-        if entry is None:
-            if (reading := self.read(words)) is None:
-                return None
-            entry = self._find(reading)
-            if entry is None:
-                reading = self._settle(reading)
-                name = self.write(reading)
-                if (entry := self.spelt.get(self.plain(name))) is None:
-                    return Dish(name, None, reading)
-        return Dish(entry.name_in(self.code), entry)
+        if entry := self.spelt.get(self.space.join([word.text for word in words])):
+            return Dish(entry.name_in(self.code), entry)
+        if (reading := self.read(words)) is None:
+            return None
+        if reading.extras:
+            if entry := self._index.find_with_extras(reading):
+                return Dish(entry.name_in(self.code), entry)
+            reading = reading.having(_telling_extras(reading))
+        ladder = steps(reading)
+        if entry := self._index.find(ladder):
+            return Dish(entry.name_in(self.code), entry)
+        # A Chinese cook means the cut in 芹菜肉丝, but not in a filling or a soup.
+        reading = ladder[1] if self.code == "zh" and reading.head.role != "form" else ladder[2]
+        if reading.method and has_usual_method(reading):
+            reading = Reading(reading.head, reading.others)
+        reading = self._shortened(reading)
+        name = self.write(reading)
+        if entry := self.spelt.get(self.plain(name)):
+            return Dish(entry.name_in(self.code), entry)
+        return Dish(name, None, reading)
 
-    def _find(self, reading: Reading) -> Entry | None:
-        """The dictionary's dish with these parts: with all the extras, with one, or with none."""
-        extras = reading.extras
-        tries = [reading.having(extras)] if len(extras) > 1 else []
-        tries += [reading.having([extra]) for extra in extras]
-        if not _needs_extras(reading):
-            tries.append(reading)
-        for attempt in tries:
-            for step in steps(attempt):
-                if (methods := self._by_parts.get(step.key)) and (entry := _by_method(step, methods)):
-                    return entry
-        return None
+    def _shortened(self, reading: Reading) -> Reading:
+        """Without its least parts, if it has too many; but never cut down to a dish of the dictionary."""
+        for size in range(self.most_parts, len(reading.others)):
+            shorter = Reading(reading.head, reading.others[-size:], reading.method)
+            if self._index.find(steps(shorter)) is None:
+                return shorter
+        return reading
 
-    def _settle(self, reading: Reading) -> Reading:
-        """The plainest reading of the same dish, from which its name is written."""
-        if _needs_extras(reading):
-            reading = reading.having(_needs_extras(reading))
-        reading = without_implied(reading)
-        if reading.head.role == "form":
-            reading = without_implied(broadened(reading))
-        return reading._replace(method=None) if has_usual_method(reading) else reading
-
-    def _learn(self, entries: Sequence[Entry]) -> None:
-        for entry in entries:
-            for spelling in (*entry.names, *entry.aliases):
-                if is_chinese(spelling) == (self.code == "zh") and (text := self.plain(fold(spelling))):
-                    self.spelt.setdefault(text, entry)
+    def _read_dictionary(self) -> list[tuple[Reading, Entry]]:
+        """Read every name and alias. One that its words do not explain (蚂蚁上树) becomes a word itself."""
         split = {text: self.split(text) for text in self.spelt}
-        whole: dict[Entry, Word] = {}
+        methods = {part for word in self.words.values() for part in word.parts if "plain" in part.tags}
+        meanings: dict[Entry, Word] = {}
         readings = []
         for text, entry in self.spelt.items():
             words = split[text]
-            if not self.is_made_of_parts(words):
-                # A name that its words do not explain (蚂蚁上树) is one word, and so is such an alias.
-                if entry not in whole:
-                    named = words_of_name = split.get(self.plain(fold(entry.name_in(self.code))), ())
-                    explained = self.is_made_of_parts(named) and not any(w.role == "with" for w in named)
-                    whole[entry] = _joined(words_of_name) if explained else self._as_form(entry)
-                words = [whole[entry]._replace(text=text)]
+            if not _explain(words):
+                if entry not in meanings:
+                    meanings[entry] = self._meaning(entry, split, methods)
+                words = [meanings[entry].spelt(text)]
                 self.add_word(words[0])
             if reading := self.read(words):
-                readings.append((list(steps(reading.having(reading.extras))), entry))
-        # A dish's own parts have first claim, before any other dish is simplified into them.
-        for depth in range(3):
-            for found, entry in readings:
-                for step in found[depth : depth + 1]:
-                    self._by_parts.setdefault(step.key, {}).setdefault(step.method, entry)
+                readings.append((_synonyms(words), reading, entry))
+        # Of two dishes that read alike, the one in the vocabulary's own words is the more general.
+        return [(reading, entry) for _, reading, entry in sorted(readings, key=itemgetter(0))]
 
-    def is_made_of_parts(self, words: Sequence[Word]) -> bool:
-        return all(word.parts for word in words) and any(w.role in ("form", "ingredient") for w in words)
-
-    def _as_form(self, entry: Entry) -> Word:
+    def _meaning(self, entry: Entry, split: Mapping[str, list[Word]], methods: set[Part]) -> Word:
+        """The parts of a dish's name; or, if they do not explain it, a new form that implies them."""
         name = entry.name_in(self.code)
-        usual = frozenset(part for part in self._plain_methods())
-        part = Part(name, name, "form", _LAST, frozenset({"dish"}), entry.name_en or "", entry.family)
-        part.implies = usual
-        return Word(name, "form", (part,))
+        words = split.get(self.plain(fold(name)), [])
+        parts = tuple(part for word in words for part in word.parts)
+        if parts and all(word.parts for word in words):
+            return Word(name, parts[-1].role, parts)
+        form = Part(name, name, "form", LAST_RANK, frozenset({"dish"}), entry.name_en or "", entry.family)
+        form.implies = frozenset(methods.union(parts, self._named_by(entry.family)))
+        return Word(name, "form", (form,))
 
-    @lru_cache(2)  # noqa: B019
-    def _plain_methods(self) -> list[Part]:
-        return [part for word in self.words.values() for part in word.parts if "plain" in part.tags]
-
-
-_LAST = 1_000_000
-
-
-def _joined(words: Iterable[Word]) -> Word:
-    parts = tuple(part for word in words for part in word.parts)
-    return Word("", parts[-1].role, parts)
+    def _named_by(self, family: str | None) -> tuple[Part, ...]:
+        """A dish of the soup family needs no "soup" beside it."""
+        word = self.words.get(family or "")
+        return word.parts if word else ()
 
 
-def _needs_extras(reading: Reading) -> list[Part]:
-    """The small seasonings, when they are all that tells the dish from its bare head: 枸杞茶."""
+def _explain(words: Sequence[Word]) -> bool:
+    return all(word.parts or word.text in ("and", "with") for word in words)
+
+
+def _synonyms(words: Sequence[Word]) -> int:
+    return sum(word.text not in (word.parts[0].word, word.parts[0].alone) for word in words if word.parts)
+
+
+def _telling_extras(reading: Reading) -> list[Part]:
+    """The extras that are all that tells a dish from its bare head: 枸杞茶, 俄式沙拉, spicy potatoes."""
     if reading.others:
         return []
-    return [part for part in reading.extras if part.role != "style" and part not in reading.head.implies]
+    head = reading.head
+    extras = [part for part in reading.extras if part not in head.implies and "vague" not in part.tags]
+    if reading.is_bare_ingredient:
+        return extras
+    return [p for p in extras if p.role != "style" or ("telling" in p.tags and "broad" in head.tags)]
 
 
-def _by_method(reading: Reading, methods: dict[Part | None, Entry]) -> Entry | None:
-    """Among dishes of the same parts, the one that is cooked as the reading says."""
-    method = reading.method
-    if method in methods:
-        return methods[method]
-    if has_usual_method(reading) and None in methods:
-        return methods[None]
-    for other, entry in methods.items():
-        if other is None or "plain" not in other.tags:
-            continue
-        if method is None:
-            if has_usual_method(reading._replace(method=other)) or (
-                reading.others and reading.head.role != "form"
-            ):
-                return entry
-        elif (other.broader or other) is (method.broader or method) and reading.others:
-            return entry
-    return None
+def is_too_broad(words: Sequence[Word]) -> bool:
+    """Whether the words are one ingredient or one wide kind of dish, which say little alone: cake, 鸡翅."""
+    if len(words) != 1 or len(words[0].parts) != 1:
+        return False
+    return words[0].role == "ingredient" or "broad" in words[0].parts[0].tags
+
+
+def with_appliance(words: tuple[Word, ...], title: Sequence[Word]) -> tuple[Word, ...]:
+    """A lone ingredient is cooked as the title's appliance cooks: 烤箱版鸡翅 is 烤鸡翅."""
+    hint = next((word.hint for word in title if word.hint), None)
+    return (hint, *words) if hint and words[0].role == "ingredient" else words

@@ -92,10 +92,8 @@ def _confidence(found: Found) -> float:
     reading = found.dish.reading
     if reading is None:
         percent = 95 if found.choice.words else 100
-    elif any(word.role == "unknown" for word in found.choice.words):
+    elif any(word.role == "unknown" for word in found.choice.words) or reading.is_bare_ingredient:
         percent = 50
-    elif reading.head.role != "form" and not (reading.others or reading.method):
-        percent = 50  # A bare ingredient.
     else:
         percent = 85
     return (percent - 15 * min(found.choice.doubts, 2)) / 100

@@ -1,6 +1,6 @@
 """A dish as a set of parts, and the steps that leave out what does not change it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -28,6 +28,10 @@ class Reading(NamedTuple):
             return self.head, frozenset(self.others)
         return None, frozenset((self.head, *self.others))
 
+    @property
+    def is_bare_ingredient(self) -> bool:
+        return not (self.others or self.method or self.head.role == "form")
+
     def having(self, parts: Iterable[Part]) -> "Reading":
         """This reading with more parts that count, and no extras."""
         return Reading(self.head, by_rank((*self.others, *parts), self.head), self.method)
@@ -35,7 +39,8 @@ class Reading(NamedTuple):
 
 def by_rank(parts: Iterable[Part], head: Part) -> tuple[Part, ...]:
     """The parts but `head`, once each, in the order in which a name lists them."""
-    return tuple(sorted([part for part in dict.fromkeys(parts) if part is not head], key=_rank))
+    others = [part for part in parts if part is not head]
+    return tuple(others if len(others) < 2 else sorted(dict.fromkeys(others), key=_rank))
 
 
 def highest(parts: Iterable[Part]) -> Part:
@@ -47,27 +52,24 @@ def last_form(forms: list[Part]) -> Part:
     return next((form for form in reversed(forms) if not any(form in f.implies for f in forms)), forms[-1])
 
 
-def steps(reading: Reading) -> Iterator[Reading]:
-    """The reading, then ever plainer ones of the same dish."""
-    yield reading
+def steps(reading: Reading) -> tuple[Reading, Reading, Reading]:
+    """The reading, then two ever plainer ones of the same dish."""
     plain = without_implied(reading)
-    if plain is not reading:
-        yield plain
     broad = broadened(plain)
-    if broad is not plain:
-        yield without_implied(broad)
+    return reading, plain, plain if broad is plain else without_implied(broad)
 
 
 def without_implied(reading: Reading) -> Reading:
     """Leave out what goes without saying: the chocolate in brownies, the egg in 炒饭."""
     head, others = reading.head, reading.others
-    implied = head.implies
-    kept = []
-    for part in reversed(others):
-        if part not in implied and part.broader not in implied:
-            kept.append(part)
-            implied = implied | part.implies if part.implies else implied
-    kept = [part for part in reversed(kept) if part not in implied]
+    if not others:
+        return reading
+    kept = list(others)
+    for part in (head, *reversed(others)):
+        if (implied := part.implies) and (part is head or part in kept):
+            kept = [
+                other for other in kept if other is part or not (other in implied or other.broader in implied)
+            ]
     # 蜂蜜水 without its honey would be water.
     if len(kept) == len(others) or (not kept and len(head.alone) == 1):
         return reading

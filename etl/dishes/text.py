@@ -29,3 +29,8 @@ def fold(text: str) -> str:
 
 def is_chinese(text: str) -> bool:
     return _HAN.search(text) is not None
+
+
+def listed(words: list[str]) -> str:
+    """As English lists them: "ham, peas and corn"."""
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

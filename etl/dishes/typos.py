@@ -1,11 +1,12 @@
 """Mends misspelt words. A mend never turns one known word into another."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from foodchi.etl.dishes.pinyin import syllable
 from foodchi.etl.dishes.vocabulary import Word
 
 # Shorter words are too often one letter from another real word: "paste" and "pasta".
@@ -19,7 +20,9 @@ class Speller:
     def __init__(self, words: Mapping[str, Word]) -> None:
         self._known = {piece for text in words for piece in text.split()}
         self._by_initial: dict[str, list[str]] = {}
-        foods = {piece for text, word in words.items() if word.parts for piece in text.split()}
+        foods = {
+            text for text, word in words.items() if word.parts and word.role != "style" and " " not in text
+        }
         for piece in sorted(foods):
             if len(piece) >= _SHORTEST:
                 self._by_initial.setdefault(piece[0], []).append(piece)
@@ -38,3 +41,36 @@ def _is_slip(typed: str, word: str) -> bool:
         return not (typed.startswith(word) and typed[-1] in "dr")  # "pickled" is not "pickle".
     changed = {letter for pair in zip(typed, word, strict=True) if pair[0] != pair[1] for letter in pair}
     return sorted(typed) == sorted(word) or (changed <= _VOWELS and len(word) > _SHORTEST)
+
+
+class Homophones:
+    """Mends the slip that a pinyin keyboard makes: one character for another of the same sound."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        # Two characters are too few to tell a slip from another word.
+        self._missing = {
+            (name[:place], name[place + 1 :]): name[place]
+            for name in names
+            if 3 <= len(name) <= 4
+            for place in range(len(name))
+        }
+
+    def mend(self, text: str, words: Sequence[Word]) -> str:
+        """`text`, with the first unknown character mended that sounds like what a known name has there."""
+        start = 0
+        for word in words:
+            end = start + len(word.text)
+            if word.role == "unknown" and end - start <= 4:
+                for place in range(start, end):
+                    if meant := self._meant(text, place):
+                        return text[:place] + meant + text[place + 1 :]
+            start = end
+        return text
+
+    def _meant(self, text: str, place: int) -> str | None:
+        for before, after in ((0, 2), (1, 1), (2, 0), (0, 3), (1, 2), (2, 1), (3, 0)):
+            if before <= place:
+                meant = self._missing.get((text[place - before : place], text[place + 1 : place + 1 + after]))
+                if meant and syllable(meant) == syllable(text[place]):
+                    return meant
+        return None

@@ -3,19 +3,19 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 DATA = Path(__file__).parent / "data"
 
 # A part's rank is its place in these files, and names list their parts by rank.
-_FILES = ("flavours", "condiments", "ingredients", "forms", "methods", "phrases", "noise")
+_FILES = ("flavours", "ingredients", "condiments", "forms", "methods", "phrases", "noise")
 _HEADER = re.compile(r"\[(?P<kinds>[a-z ]+)\](?: family=(?P<family>\w+))?(?: > (?P<implies>.+))?")
 _ENTRY = re.compile(
     r"(?P<words>[^=<>]+?)(?: = (?P<gloss>[^<>]+?))?(?: < (?P<broader>[^>]+?))?(?: > (?P<implies>.+))?"
 )
 
+LAST_RANK = 1_000_000
 FOOD_ROLES = frozenset({"style", "minor", "flavour", "ingredient", "form", "method"})
 
 
@@ -37,12 +37,24 @@ class Part:
     """The parts that go without saying beside this one."""
 
 
-class Word(NamedTuple):
+@dataclass(eq=False, slots=True)
+class Word:
     """A piece of a title and what it means. A word that no list holds has the role "unknown"."""
 
     text: str
     role: str
     parts: tuple[Part, ...] = ()
+    hint: "Word | None" = None
+    """For an appliance, the method that it suggests."""
+
+    def spelt(self, text: str) -> "Word":
+        return Word(text, self.role, self.parts, self.hint)
+
+
+@lru_cache(2**16)
+def unknown_food(text: str) -> Word:
+    """A word that no list holds, but that seems to belong in the dish's name."""
+    return Word(text, "unknown", (Part(text, text, "unknown"),))
 
 
 @cache
@@ -62,8 +74,9 @@ def load(language: str) -> dict[str, Word]:
         elif role in FOOD_ROLES:
             parts = (Part(word, alone, role, rank, frozenset(tags), entry["gloss"] or "", header["family"]),)
             links.append((parts[0], entry["broader"], f"{header['implies'] or ''},{entry['implies'] or ''}"))
+        hint = words[entry["gloss"]] if role == "appliance" else None
         for spelling in (word, alone, *synonyms):
-            words.setdefault(spelling, Word(spelling, role, parts))
+            words.setdefault(spelling, Word(spelling, role, parts, hint))
     for part, broader, implied in links:
         part.broader = words[broader].parts[0] if broader else None
         names = filter(None, map(str.strip, implied.split(",")))
