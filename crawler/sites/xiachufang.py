@@ -142,14 +142,17 @@ class Xiachufang(Site):
         return self._recipe(match[1], text_of(name), text_of(line) if line else "", missing)
 
     def _index_page(self, address: Address, html: LexborHTMLParser) -> Page:
-        page = Page()
-        if html.css_first(CARDS):
-            page.recipes = self._cards(html, page.missing)
-        page.links = list(links_in(html, f"{LIST_LINKS}, {RECIPE_LINKS}", address.url))
-        if page.links:
-            page.links += links_in(html, f'{self.pager_selector}, a[href$="/explore/"]', address.url)
-        elif "?" not in address.url:
+        """An index is read for its links, so trouble with its cards is counted and does not lose them."""
+        page = Page(links=list(links_in(html, f"{LIST_LINKS}, {RECIPE_LINKS}", address.url)))
+        if not page.links:
             page.missing["links"] += 1
+            return page
+        page.links += links_in(html, f'{self.pager_selector}, a[href*="/explore/"]', address.url)
+        if "/menu/" not in address.url:
+            try:
+                page.recipes = self._cards(html, page.missing)
+            except DriftError:
+                page.missing["cards"] += 1
         return page
 
     def _recipe_page(self, address: Address, html: LexborHTMLParser) -> Page:

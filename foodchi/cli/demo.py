@@ -93,7 +93,7 @@ def _print_tour(tour: "Tour", db: str) -> None:
 @app.command()
 def practice(
     site: Annotated[
-        Markup, typer.Argument(metavar="[SITE]", help="xiachufang or foodcom.")
+        Markup, typer.Argument(metavar="SITE", help="xiachufang or foodcom.")
     ] = Markup.XIACHUFANG,
     users: Annotated[int, typer.Option(min=1, max=100_000_000, metavar="N", help="Users on the site.")] = 200,
     seed: Annotated[int, typer.Option(metavar="N", help="The same seed gives the same site.")] = 0,

@@ -104,6 +104,14 @@ def test_a_renamed_part_is_named(name, old, new, selector):
     assert selector in drift.value.selector
 
 
+def test_an_index_with_new_cards_says_so_and_still_gives_its_links():
+    url = "https://www.xiachufang.com/explore/"
+    body = fetch("xiachufang", World(1), url).body
+    page = parse("xiachufang", url, body.replace(b"normal-recipe-list", b"x"))
+    assert (page.recipes, page.missing) == ([], {"cards": 1})
+    assert page.links == parse("xiachufang", url, body).links != []
+
+
 def test_one_card_in_a_new_style_is_not_silently_dropped():
     body = fetch("xiachufang", World(1), LONG_LIST).body
     with pytest.raises(DriftError):
