@@ -38,11 +38,11 @@ def practice_site(lists: int, latency: float) -> Iterator[str]:
 def crawl(url: str, target: object, lists: int, workers: int = 1) -> harness.Timing:
     """Crawl the sitemap, its list shards and every list, as the stock spider does."""
     schema.open_for_writing(str(target)).engine.dispose()
-    budget = 1 + -(-lists // SHARD) + lists
+    # With room for the looks past full pages that have no pager, which count against foodchi.
+    budget = 1 + -(-lists // SHARD) + lists + lists // 50 + 4 * workers
     flags = ["--base-url", url, "--start", f"{url}/sitemap.xml", "--rate", 100_000, "--workers", workers]
     timing = harness.foodchi("crawl", "xiachufang", "--db", target, *flags, "--max-pages", budget, "--json")
-    # With several workers, one may spend a few pages on recipes while it waits for a shard of lists.
-    if json.loads(timing.stdout)["new_stars"] < (1 if workers == 1 else 0.8) * lists * CARDS:
+    if json.loads(timing.stdout)["new_stars"] < lists * CARDS:
         raise SystemExit(f"The crawl missed stars: {timing.stdout}")
     return timing
 

@@ -50,7 +50,7 @@ def crawl(
     origins, routes = prepared or prepare(site_name, settings)
     crew.warm_up()
     with runs.record(database, "crawl", site_name, alone=False) as run:
-        job = persist(lambda: _begin(database, origins, routes, settings))
+        job = persist(lambda: begin(database, origins, routes, settings))
         watch = Watch(settings)
         try:
             run.facts["ended"] = _supervise(database, job, watch)
@@ -68,7 +68,7 @@ def crawl(
     return run
 
 
-def _begin(database: Database, origins: Origins, routes: RouteSource, settings: CrawlSettings) -> Job:
+def begin(database: Database, origins: Origins, routes: RouteSource, settings: CrawlSettings) -> Job:
     with database.write() as connection:
         site = sites.ensure(connection, origins.site.name)
     with locked(database, site) as frontier:

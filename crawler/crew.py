@@ -40,7 +40,7 @@ def warm_up() -> None:
 
 
 def _end_helpers() -> None:
-    """Left alone, the server would outlive this process for a moment, and `time` would miss the workers' CPU."""
+    """Left alone, the server would outlive us for a moment, and `time` would miss the workers' CPU."""
     server: Any = vars(forkserver)["_forkserver"]
     tracker: Any = vars(resource_tracker)["_resource_tracker"]
     with suppress(OSError):

@@ -105,7 +105,6 @@ class SiteSpider(scrapy.Spider, ABC):
             await self.work()
         except Exception as error:  # Scrapy would log it and call the crawl finished.
             self._error = error
-        await self.crawler.stop_async(mode="fast")
         return
         yield
 
@@ -113,7 +112,12 @@ class SiteSpider(scrapy.Spider, ABC):
         started = time.monotonic()
         try:
             request = scrapy.Request(url, headers=headers, meta={"route": route})
-            response = await self.crawler.engine.download_async(request)
+            # Straight to the middlewares and the handler: the engine's queues would add a third to the cost.
+            downloader = self.crawler.engine.downloader
+            response = await downloader.middleware.download_async(
+                downloader.handlers.download_request_async, request
+            )
+            assert isinstance(response, scrapy.http.Response)
         except Exception as error:
             reason, blame = _describe(error, self.options)
             return Answer(time.monotonic() - started, error=reason, blame=blame)
@@ -176,8 +180,5 @@ def _scrapy_settings(options: CrawlSettings) -> dict[str, Any]:
         "DOWNLOAD_VERIFY_CERTIFICATES": True,
         "DOWNLOAD_TIMEOUT": options.timeout.total_seconds(),
         "DOWNLOAD_MAXSIZE": max(1, round(options.max_page_mb * 1e6)),
-        # The spiders limit themselves, so that no request waits in Scrapy past its turn.
-        "CONCURRENT_REQUESTS": 0,
-        "CONCURRENT_REQUESTS_PER_DOMAIN": 1000,
-        "RESPONSE_MAX_ACTIVE_SIZE": 0,
+        "CONCURRENT_REQUESTS_PER_DOMAIN": 0,  # The spiders limit themselves.
     }

@@ -122,4 +122,6 @@ def _obstacle(robots: Robots, pool: Pool, outcomes: Sequence[Outcome]) -> tuple[
             return "blocked", f"the site refuses its {outcome.address.kind} pages ({outcome.error})"
         if outcome.verdict is Verdict.DISALLOWED and outcome.address.list_id:
             return "robots", "robots.txt forbids the lists"
+    if not any(outcome.address.list_id for outcome in outcomes):
+        return "no-list", "no list was reached; name one with --start, or allow more --max-time"
     return "no-list", "no list with stars was found; name one with --start"

@@ -100,8 +100,12 @@ class Leases:
         tickets: list[Ticket] = []
         rounds = iter(range(_MAX_ROUNDS))  # Keeps the transaction short when robots.txt forbids millions.
         for kind, state in queues:
-            while len(tickets) < count and frontier.count([kind], state) and next(rounds, None) is not None:
+            while frontier.count([kind], state) and next(rounds, None) is not None:
                 wanted = count - len(tickets)
+                if kind.endswith("sitemap") and state is not State.LEASED:
+                    wanted = min(wanted, 1 - frontier.count([kind], State.LEASED))
+                if wanted <= 0:
+                    break
                 where = {"site": frontier.site.id, "state": state.value, "kind": kind, "now": frontier.now}
                 rows = frontier.connection.execute(_DUE, where | {"count": wanted}).all()
                 tickets += self._lease(frontier, rows)
@@ -110,8 +114,9 @@ class Leases:
         return tickets
 
     def _lease(self, frontier: Frontier, rows: Sequence[Any]) -> list[Ticket]:
-        allowed = [row for row in rows if self._allows(row.url)]
-        frontier.move([row for row in rows if row not in allowed], State.DISALLOWED)
+        forbidden = {row.id: row for row in rows if not self._allows(row.url)}
+        frontier.move(list(forbidden.values()), State.DISALLOWED)
+        allowed = [row for row in rows if row.id not in forbidden]
         token = secrets.randbits(62)
         _grant(frontier.connection, [(row.id, token, self._end(frontier)) for row in allowed])
         for row in allowed:

@@ -13,6 +13,7 @@ from foodchi.crawler.leasing import Leases
 from foodchi.crawler.origins import Origins
 from foodchi.crawler.outages import persist
 from foodchi.crawler.outcomes import SETTLED, Block, Outcome, Ticket, Verdict
+from foodchi.crawler.passes import Lookout
 from foodchi.crawler.politeness import Pace, RestBook, adjust_pace
 from foodchi.crawler.pool import Health, Rests
 from foodchi.crawler.reading import digest
@@ -60,12 +61,13 @@ class Grant:
 class Ledger:
     """Used by one thread. The worker sets `robots` whenever it has read the rules."""
 
-    def __init__(self, job: Job, origins: Origins, robots: Robots) -> None:
+    def __init__(self, database: Database, job: Job, origins: Origins, robots: Robots) -> None:
         self._job = job
         self._origins = origins
-        self._database = Database(job.target)
+        self._database = database
         starts = {address.url for address in origins.starts(job.settings.start)}
         self._leases = Leases(job.settings, starts, self._allows)
+        self._lookout = Lookout()
         self._next_wake = self._next_renewal = 0.0
         self._noted: Robots | None = None
         self.robots = robots
@@ -99,7 +101,9 @@ class Ledger:
             all_awake = not robots.unread and self._wake(frontier, robots, delay)
             pace = Pace(frontier, delay)
             count = min(handover.wanted, pace.free_within(BOOKING_SECONDS))
-            tickets = self._leases.take(frontier, handover.kinds, count, rests.struck_kinds)
+            tickets = self._leases.take(
+                frontier, self._worth_asking(frontier, handover.kinds), count, rests.struck_kinds
+            )
             grant = Grant(
                 stored,
                 given_up,
@@ -122,7 +126,7 @@ class Ledger:
         # Copies, since storing changes them and the transaction may have to run again.
         ours = [replace(outcome) for outcome in self._leases.still_ours(frontier, handover.outcomes)]
         storing = Storing(frontier, self._origins, [o for o in ours if o.verdict in SETTLED])
-        new_stars = storing.store(self._job.settings.max_list_pages)
+        new_stars = storing.store(self._lookout, self._job.settings.max_list_pages)
         given_up = self._leases.hand_in(frontier, ours, storing.list_ids, struck)
         storing.follow_up()
         tally = Counter(
@@ -135,6 +139,18 @@ class Ledger:
             newly_failed=sum(o.ticket.attempts < self._job.settings.max_attempts for o in given_up),
         )
         return ours, given_up, tally
+
+    def _worth_asking(self, frontier: Frontier, names: list[str]) -> list[str]:
+        """A page budget is not spent on poor pages while much better ones may be about to turn up."""
+        if not self._job.settings.max_pages:
+            return names
+        kinds = self._origins.site.kinds
+        under_way = [
+            kind.stars
+            for name, kind in kinds.items()
+            if frontier.count([name], State.LEASED, State.PENDING) and name in names
+        ]
+        return [name for name in names if 2 * kinds[name].stars > max(under_way, default=0)]
 
     def _renew(self, frontier: Frontier, held: list[Ticket]) -> None:
         if time.monotonic() >= self._next_renewal:

@@ -13,6 +13,7 @@ from foodchi.crawler.sites.base import Pager
 _EMPTY = "-"
 # A feed's page may hold nothing that we keep, but a pager that goes on over this many never ends.
 _MAX_EMPTY_PAGES = 3
+_FIRST_LOOKS, _SAMPLE = 3, 50
 
 
 class Step(Enum):
@@ -21,6 +22,27 @@ class Step(Enum):
     STRAY = auto()  # The page belongs to an earlier pass, which a new one has replaced.
     REPEAT = auto()  # It repeats the list's last page, as some sites do past the end.
     BROKEN = auto()
+
+
+@dataclass
+class Lookout:
+    """Decides when to look past a page that has no pager, in case we merely fail to recognise it.
+
+    Only a full page can hide a next one. Requests are scarce, so after a few looks in vain it samples.
+    """
+
+    full_page: int = 0  # The most stars seen on one page.
+    in_vain: int = 0
+
+    def note(self, full_page: int) -> None:
+        if full_page > self.full_page:
+            self.full_page, self.in_vain = full_page, 0
+
+    def wants_look(self, stars: int) -> bool:
+        if stars < self.full_page:
+            return False
+        self.in_vain += 1  # Until it finds stars.
+        return self.in_vain <= _FIRST_LOOKS or self.in_vain % _SAMPLE == 0
 
 
 @dataclass
@@ -33,8 +55,8 @@ class ListState:
     trail: list[str] = field(default_factory=list)
     pager: str | None = None
 
-    def step(self, outcome: Outcome, full_page: int, max_pages: int) -> Step:
-        """Take in a page and say what follows. `full_page` is the most stars that a page is known to hold."""
+    def step(self, outcome: Outcome, lookout: Lookout, max_pages: int) -> Step:
+        """Take in a page and say what follows."""
         number = outcome.address.page
         if number == 1:
             self.trail, self.pager = [], None
@@ -51,21 +73,24 @@ class ListState:
         if number > max_pages:
             return _broken(outcome, f"the list has more than {max_pages:,} pages")
         outcome.past_pager = unannounced and mark != _EMPTY
+        if outcome.past_pager:
+            lookout.in_vain = 0
+            outcome.etag = outcome.last_modified = None  # So that the next crawl sees the drift too.
         if mark != _EMPTY or number == 1 or outcome.pager == Pager.NEXT:
             self.trail.append(mark)
         self.pager = outcome.pager
-        return Step.GO_ON if self._may_go_on(outcome, full_page) else Step.END
+        return Step.GO_ON if self._may_go_on(outcome, lookout) else Step.END
 
     def complete(self) -> None:
         self.passes, self.length = self.passes + 1, len(self.trail)
         self.trail, self.pager = [], None
 
-    def _may_go_on(self, outcome: Outcome, full_page: int) -> bool:
+    def _may_go_on(self, outcome: Outcome, lookout: Lookout) -> bool:
         if outcome.pager == Pager.NEXT:
             return self.trail[-_MAX_EMPTY_PAGES:] != [_EMPTY] * _MAX_EMPTY_PAGES
-        # With no pager to go by, look at the next page if this one is full or the list used to be longer.
-        could_be_cut = outcome.stars >= full_page or self.length > outcome.address.page
-        return outcome.pager == Pager.ABSENT and outcome.stars > 0 and could_be_cut
+        if outcome.pager == Pager.LAST or not outcome.stars:
+            return False
+        return self.length > outcome.address.page or lookout.wants_look(outcome.stars)
 
 
 def _is_blank(outcome: Outcome) -> bool:

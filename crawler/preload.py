@@ -10,3 +10,5 @@ import foodchi.crawler.worker  # noqa: F401
 
 # Keeps the collector from scanning, and so copying, all this in every worker.
 gc.freeze()
+# A page makes thousands of short-lived objects, few of them in cycles.
+gc.set_threshold(20_000)

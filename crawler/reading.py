@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
@@ -126,7 +126,7 @@ def _cleaned(page: Page) -> Page:
         Recipe(
             recipe.recipe_id,
             _text(recipe.title),
-            _texts(recipe.ingredients),
+            _ingredients(recipe.ingredients),
             _text(recipe.url),
             _text(recipe.title_hint),
         )
@@ -146,9 +146,12 @@ def _text(text: str | None) -> str | None:
     return (text or "").strip()[:_MAX_TEXT_LENGTH] or None
 
 
-def _texts(texts: Iterable[str]) -> list[str]:
-    # "|" separates ingredients in the database.
-    return [text.replace("|", "/") for text in map(_text, texts) if text]
+def _ingredients(names: Sequence[str]) -> Sequence[str]:
+    """In the database "|" separates them."""
+    whole = "".join(names)
+    if whole.isprintable() and "|" not in whole and len(whole) <= _MAX_TEXT_LENGTH and all(names):
+        return names
+    return [name.replace("|", "/") for name in map(_text, names) if name]
 
 
 def _echoable(header: str | None) -> str | None:

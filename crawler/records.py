@@ -15,6 +15,8 @@ from foodchi.db.tables.core import recipes, stars, users
 Pair = tuple[int, int]
 """A star, as our own ids of its user and its recipe."""
 
+_UNKNOWN: tuple[str | None, ...] = (None, None, None)
+
 
 class Stored(NamedTuple):
     pairs: list[list[Pair]]  # For each page.
@@ -44,10 +46,14 @@ def store(frontier: Frontier, pages: Sequence[Page], read_before: Sequence[bool]
     all_stars = [star for page in pages for star in page.stars]
     names = {user.user_id: (user.name,) for page in pages for user in page.users}
     user_ids = _ids(frontier, _save_users, _find_users, {s.user_id: (None,) for s in all_stars} | names)
-    details: dict[str, tuple[Any, ...]] = {star.recipe_id: (None, None, None) for star in all_stars}
+    details = dict.fromkeys((star.recipe_id for star in all_stars), _UNKNOWN)
     for recipe in (recipe for page in pages for recipe in page.recipes):
-        given = recipe.title, "|".join(recipe.ingredients), recipe.url
-        details[recipe.recipe_id] = _filled(given, details.get(recipe.recipe_id))
+        title, ingredients, url = details.get(recipe.recipe_id, _UNKNOWN)
+        details[recipe.recipe_id] = (
+            recipe.title or title,
+            "|".join(recipe.ingredients) or ingredients,
+            recipe.url or url,
+        )
     recipe_ids = _ids(frontier, _save_recipes, _find_recipes, details)
     hints = {recipe_ids[r.recipe_id]: r.title_hint for page in pages for r in page.recipes if r.title_hint}
     _hint_titles(frontier.connection, hints.items())
@@ -67,10 +73,6 @@ def store(frontier: Frontier, pages: Sequence[Page], read_before: Sequence[bool]
 
 def _times(frontier: Frontier, read_before: Iterable[bool]) -> list[int | None]:
     return [int(frontier.now) if known else None for known in read_before]
-
-
-def _filled(new: tuple[Any, ...], old: tuple[Any, ...] | None) -> tuple[Any, ...]:
-    return tuple(value or before or None for value, before in zip(new, old or new, strict=True))
 
 
 def _ids(frontier: Frontier, save: Run, find: Run, details: dict[str, tuple[Any, ...]]) -> dict[str, int]:

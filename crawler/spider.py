@@ -18,6 +18,7 @@ from foodchi.crawler.pool import Pool
 from foodchi.crawler.reporting import describe
 from foodchi.crawler.reports import Job, Report, Trouble
 from foodchi.crawler.settings import CrawlSettings
+from foodchi.db.engine import Database
 from foodchi.errors import BadInputError
 
 log = logging.getLogger(__name__)
@@ -46,7 +47,7 @@ class FrontierSpider(SiteSpider):
         self._job, self._parent = job, parent
         self._pool = Pool(job.routes.routes, options.retry_wait.total_seconds())
         self._courier = Courier(self, self._pool, job.robots, self._turn)
-        self._ledger = Ledger(job, origins, self._courier.robots)
+        self._ledger = Ledger(Database(job.target), job, origins, self._courier.robots)
         self._database_thread = ThreadPoolExecutor(1)
         self._in_flight = asyncio.Semaphore(options.concurrency)
         self._news = asyncio.Event()

@@ -9,7 +9,7 @@ from foodchi.crawler import records, removals, revisits
 from foodchi.crawler.frontier import Frontier
 from foodchi.crawler.origins import Origins
 from foodchi.crawler.outcomes import Outcome, Verdict
-from foodchi.crawler.passes import ListState, Step
+from foodchi.crawler.passes import ListState, Lookout, Step
 from foodchi.crawler.sites.base import Address, Page
 from foodchi.db.batch import batched, insert_from, update_from
 from foodchi.db.tables.crawl import lists
@@ -26,20 +26,21 @@ class Storing:
         records.leave_out_forgotten(frontier, outcomes)
         self._lists = self._load_lists()
         self._next_pages: dict[Address, int] = {}
-        self._complete: list[ListState] = []
+        self._complete: dict[int, ListState] = {}
 
     @property
     def list_ids(self) -> dict[str, int]:
         return {key: state.id for key, state in self._lists.items()}
 
-    def store(self, max_list_pages: int) -> int:
+    def store(self, lookout: Lookout, max_list_pages: int) -> int:
         """Returns the number of new stars."""
         shared = self._frontier.shared
         shared["full_page"] = max([shared["full_page"], *(outcome.stars for outcome in self._outcomes)])
+        lookout.note(shared["full_page"])
         states = [self._lists.get(outcome.address.list_id or "") for outcome in self._outcomes]
         for outcome, state in zip(self._outcomes, states, strict=True):
             if state:
-                self._advance(outcome, state, state.step(outcome, shared["full_page"], max_list_pages))
+                self._advance(outcome, state, state.step(outcome, lookout, max_list_pages))
         read_before = [bool(state and state.passes) for state in states]
         stored = records.store(self._frontier, [outcome.page for outcome in self._outcomes], read_before)
         sightings = [
@@ -54,8 +55,8 @@ class Storing:
         frontier = self._frontier
         changed = {self._lists[key].id for o in self._outcomes if (key := o.address.list_id) and o.changed}
         revisits.expect_change(frontier, changed)
-        removals.count_misses(frontier, [state for state in self._complete if state.passes])
-        for state in self._complete:
+        removals.count_misses(frontier, [state for state in self._complete.values() if state.passes])
+        for state in self._complete.values():
             state.complete()
         rows = [(s.id, s.passes, s.length, " ".join(s.trail), s.pager) for s in self._lists.values()]
         _save_lists(frontier.connection, rows)
@@ -64,8 +65,9 @@ class Storing:
 
     def _advance(self, outcome: Outcome, state: ListState, step: Step) -> None:
         address = outcome.address
-        if state in self._complete:  # A new pass began in the same moment as the old one ended.
-            self._complete.remove(state)
+        self._complete.pop(
+            state.id, None
+        )  # In case a new pass begins in the same moment as the old one ends.
         if step in (Step.REPEAT, Step.BROKEN):
             outcome.page = Page()
         if step is Step.GO_ON and (
@@ -73,7 +75,7 @@ class Storing:
         ):
             self._next_pages[following] = state.id
         elif step in (Step.GO_ON, Step.END, Step.REPEAT):
-            self._complete.append(state)
+            self._complete[state.id] = state
 
     def _load_lists(self) -> dict[str, ListState]:
         owners = {key: o.page.owner or o.address.owner for o in self._outcomes if (key := o.address.list_id)}

@@ -30,7 +30,10 @@ class DriftError(PageError):
 
 
 class Kind(NamedTuple):
-    """A kind of page. Kinds are fetched in order of `stars`, and are blocked and rested separately."""
+    """A kind of page. Kinds are fetched in order of `stars`, and are blocked and rested separately.
+
+    Pages of a kind whose name ends in "sitemap" are read one at a time, as each names thousands of others.
+    """
 
     stars: float  # New stars expected from one request, on the page itself or where it leads.
     revisit: bool = True  # False for pages that are only worth reading once.
