@@ -111,9 +111,7 @@ class Chinese(Language):
     def read(self, words: Sequence[Word]) -> Reading | None:
         parts = _with_unknown_joined(words)
         if len(parts) == 1:
-            # A lone character is too often a scrap of other talk: 减肥菜, 第一汤.
-            named = len(words[-1].text) + len(words) > 2 and parts[0].role not in ("style", "method", "minor")
-            return Reading(parts[0], ()) if named else None
+            return Reading(parts[0], ()) if _is_a_dish_alone(parts[0], words[-1].text) else None
         form = self._form(parts)
         method, solid, extras = None, [], []
         for place, part in enumerate(parts):
@@ -162,7 +160,7 @@ class Chinese(Language):
             return self._egg  # 虾皮炒蛋
         foods = [part for part in solid if part.role == "ingredient"]
         mains = [part for part in foods if "dairy" not in part.tags or part is solid[-1]] or foods
-        mains = mains or [part for part in solid if part.role != "flavour"]
+        mains = mains or [part for part in solid[-1:] if part.role != "flavour" or "noun" in part.tags]
         if method and not mains:
             mains = solid + [part for part in extras if part.role == "minor"]  # 烤大蒜
         return highest(mains) if mains else None
@@ -180,6 +178,15 @@ class Chinese(Language):
         if "plain" in method.tags:
             return before + method.word + head.alone
         return method.word + before + head.alone
+
+
+def _is_a_dish_alone(part: Part, text: str) -> bool:
+    """A lone character is too often a scrap of other talk: 减肥菜, 第一汤."""
+    if part.role == "flavour":
+        return "noun" in part.tags
+    if part.role == "ingredient":
+        return len(text) > 1 or bool(part.tags & {"fish", "seafood"})
+    return part.role == "form" and len(part.word) > 1
 
 
 def _completes(clause: Clause, best: Clause, distance: int) -> bool:

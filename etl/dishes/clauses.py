@@ -73,7 +73,7 @@ def _clause(run: Sequence[Word], loss: float) -> Clause | None:
         elif role == "unknown":
             doubts += 1
             worth -= _LOSS_PER_UNKNOWN * len(word.text)
-            if _is_food(word.text, run[place] if place < len(run) else None, bool(kept)):
+            if _is_food(word.text, kept[-1] if kept else None, run[place] if place < len(run) else None):
                 kept.append(unknown_food(word.text))
         denied = role == "without" or (denied and role == "style")
     if doubts and is_too_broad(kept) and (name := _name_before(run[: run.index(kept[0])])):
@@ -92,11 +92,13 @@ def _name_before(words: Sequence[Word]) -> str | None:
     return text if 2 <= len(text) <= 4 and any(word.role == "unknown" for word in name) else None
 
 
-def _is_food(text: str, following: Word | None, after_food: bool) -> bool:
+def _is_food(text: str, last_food: Word | None, following: Word | None) -> bool:
     """Whether unknown characters belong in the name. Most are an author's name or chatter."""
     if len(text) > _LONGEST_UNKNOWN_FOOD:
         return False
-    if following and len(following.text) == 1 and following.role in ("ingredient", "form"):
-        if following.text in "鱼菜菇菌" or not after_food:
-            return True  # 巴浪鱼, 割包
+    if following is None and last_food and last_food.role == "method" and len(last_food.text) > 1:
+        return True  # 清蒸青斑
+    is_kind = following and len(following.text) == 1 and following.role in ("ingredient", "form")
+    if following and is_kind and (following.text in "鱼菜菇菌" or last_food is None):
+        return True  # 巴浪鱼, 割包
     return _ENDS_LIKE_FOOD.search(text) is not None

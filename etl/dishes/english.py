@@ -187,12 +187,14 @@ def _is_flavouring(form: Part, following: list[Part], ends_after_and: bool) -> b
 
 
 def _is_served_beside(beside: list[Part], main: list[Part], head: Part) -> bool:
-    """Whether "with" brings a second dish, which leaves the first as it is: peach pancakes with plum sauce."""
+    """Whether "with" brings a second dish that leaves the first as it is: plum pancakes with fig sauce."""
     if not beside or beside[-1].role != "form" or beside[-1] is head:
         return False
-    if "condiment" not in beside[-1].tags:
-        return len(beside) > 1
-    return head.role == "form" and len([part for part in main if part.role in (*_HEADS, "flavour")]) > 1
+    if len({part for part in main if part.role in (*_HEADS, "flavour")}) < 2:
+        return False
+    if "condiment" in beside[-1].tags:
+        return head.role == "form" and "staple" not in head.tags
+    return len(beside) > 1
 
 
 def _is_side(part: Part) -> bool:

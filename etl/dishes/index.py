@@ -24,9 +24,9 @@ class Index:
         """The dish for the first of a reading's `steps` that has one."""
         tried = None
         for step in ladder:
-            if step is not tried and (methods := self._entries.get(step.key)):
-                if entry := _by_method(step, methods):
-                    return entry
+            methods = step is not tried and self._entries.get(step.key)
+            if methods and (entry := _by_method(step, methods)):
+                return entry
             tried = step
         return None
 
@@ -44,10 +44,11 @@ def _by_method(reading: Reading, methods: dict[Part | None, Entry]) -> Entry | N
     method = reading.method
     if method in methods:
         return methods[method]
-    if None in methods and has_usual_method(reading):
+    # A name that omits its method may have an alias that gives it: 香菇滑鸡 is 香菇蒸鸡, and not stewed.
+    if None in methods and has_usual_method(reading) and not _has_own_method(methods):
         return methods[None]
     for other, entry in methods.items():
-        if other is None or "plain" not in other.tags:
+        if other is None or "plain" not in other.tags or "shaping" in other.tags:
             continue
         if method is None:
             # 蒜蓉粉丝虾 need not say that it is steamed, but 鸡翅 is not 烤鸡翅.
@@ -59,3 +60,7 @@ def _by_method(reading: Reading, methods: dict[Part | None, Entry]) -> Entry | N
         if fits:
             return entry
     return None
+
+
+def _has_own_method(methods: dict[Part | None, Entry]) -> bool:
+    return any(method and entry is methods[None] for method, entry in methods.items())

@@ -158,7 +158,12 @@ def _telling_extras(reading: Reading) -> list[Part]:
     extras = [part for part in reading.extras if part not in head.implies and "vague" not in part.tags]
     if reading.is_bare_ingredient:
         return extras
-    return [p for p in extras if p.role != "style" or ("telling" in p.tags and "broad" in head.tags)]
+    telling = {"look"}
+    if "broad" in head.tags or head.role == "ingredient":
+        telling |= {"place", "meatless"}
+    elif any("main" in part.tags for part in head.implies):
+        telling.add("meatless")
+    return [part for part in extras if part.role != "style" or part.tags & telling]
 
 
 def is_too_broad(words: Sequence[Word]) -> bool:

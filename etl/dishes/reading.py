@@ -49,7 +49,12 @@ def highest(parts: Iterable[Part]) -> Part:
 
 def last_form(forms: list[Part]) -> Part:
     """The form that heads a title: the last, unless another says it already (慕斯 says 蛋糕)."""
-    return next((form for form in reversed(forms) if not any(form in f.implies for f in forms)), forms[-1])
+    for form in reversed(forms):
+        # Coleslaw has a dressing, yet coleslaw dressing is no coleslaw.
+        rivals = [other for other in forms if "condiment" in other.tags or "condiment" not in form.tags]
+        if not any(form in other.implies for other in rivals):
+            return form
+    return forms[-1]
 
 
 def steps(reading: Reading) -> tuple[Reading, Reading, Reading]:
@@ -70,20 +75,21 @@ def without_implied(reading: Reading) -> Reading:
             kept = [
                 other for other in kept if other is part or not (other in implied or other.broader in implied)
             ]
-    # 蜂蜜水 without its honey would be water.
-    if len(kept) == len(others) or (not kept and len(head.alone) == 1):
-        return reading
-    return Reading(head, tuple(kept), reading.method)
+    if not kept and ("broad" in head.tags or len(head.alone) == 1):
+        kept = [part for part in others if part.role != "form"]  # 牛奶面包 is not just 面包.
+    return reading if len(kept) == len(others) else Reading(head, tuple(kept), reading.method)
 
 
 def broadened(reading: Reading) -> Reading:
     """Name ingredients by their kind, not their cut: 鸡胸肉沙拉 is 鸡肉沙拉. A lone one stays as it is."""
-    head, others = reading.head, reading.others
+    head, others, method, _ = reading
     if head.broader and head.role != "form" and any(part.role == "ingredient" for part in others):
-        head = head.broader
-    if head is reading.head and not any(part.broader for part in others):
+        usual = [part for part in head.implies if part.role == "method"]
+        # The cut may be all that tells the method: 肉丝 is never stewed.
+        head, method = head.broader, method or (usual[0] if len(usual) == 1 else None)
+    elif not any(part.broader for part in others):
         return reading
-    return Reading(head, by_rank((part.broader or part for part in others), head), reading.method)
+    return Reading(head, by_rank([part.broader or part for part in others], head), method)
 
 
 def has_usual_method(reading: Reading) -> bool:
@@ -91,5 +97,7 @@ def has_usual_method(reading: Reading) -> bool:
     method, head = reading.method, reading.head
     if method is None or not (reading.others or head.role == "form"):
         return False
+    if "incidental" in method.tags:
+        return True
     deciders = [head, *(part for part in reading.others if part.role == "flavour")]
     return any(method in part.implies or method.broader in part.implies for part in deciders)
