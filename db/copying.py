@@ -23,7 +23,7 @@ def copy(source: Database, destination: Database) -> None:
     # The source's schedulers do not run on the copy.
     copied = [table for table in tables.declared().sorted_tables if table is not ops.schedulers]
     with source.read() as reader, destination.write() as writer:
-        _lock(writer, copied)
+        _prepare(writer, copied)
         if any(_has_rows(writer, table) for table in copied if table not in _HOUSEKEEPING):
             raise BadInputError(f"{destination} already holds data. Give a new file or an empty database.")
         counts = {table.name: _count(reader, table) for table in copied}
@@ -38,7 +38,7 @@ def copy(source: Database, destination: Database) -> None:
 
 
 def copy_file(source: Database, destination: Database) -> None:
-    """`copy` from one SQLite file to a new one, which SQLite itself does ten times as fast."""
+    """`copy` from one SQLite file to a new one, which SQLite itself does much faster."""
     with source.engine.connect() as connection, progress.task("Copying"):
         connection.exec_driver_sql("VACUUM INTO ?", (str(destination.path),))
     with destination.write() as writer:
@@ -56,8 +56,9 @@ def _fill(connection: sa.Connection, table: sa.Table, rows: Iterable[Sequence[An
         index.create(connection)
 
 
-def _lock(connection: sa.Connection, locked: Sequence[sa.Table]) -> None:
+def _prepare(connection: sa.Connection, locked: Sequence[sa.Table]) -> None:
     if not is_sqlite(connection):
+        connection.exec_driver_sql("SET LOCAL timezone = 'UTC'")
         connection.exec_driver_sql(
             f"LOCK TABLE {', '.join(table.name for table in locked)} IN EXCLUSIVE MODE"
         )
@@ -72,14 +73,20 @@ def _count(connection: sa.Connection, table: sa.Table) -> int:
 
 
 def _rows(connection: sa.Connection, table: sa.Table, task: progress.Task) -> Iterator[Sequence[Any]]:
-    # JSON travels as its text, which both databases take.
-    columns = [sa.cast(each, sa.Text) if isinstance(each.type, sa.JSON) else each for each in table.c]
+    columns = [_portable(connection, each) for each in table.c]
     binary = any(isinstance(each.type, sa.LargeBinary) for each in table.c)
     query = sa.select(*columns).execution_options(yield_per=_BATCH_OF_BINARY_ROWS if binary else _BATCH_ROWS)
     with connection.execute(query) as result:
         for batch in result.partitions():
             yield from batch
             task.advance(len(batch))
+
+
+def _portable(connection: sa.Connection, column: sa.Column[Any]) -> sa.ColumnElement[Any]:
+    """JSON and times travel as the text that SQLite keeps, which PostgreSQL reads too."""
+    if isinstance(column.type, sa.DateTime) and not is_sqlite(connection):
+        return sa.func.to_char(sa.func.timezone("UTC", column), "YYYY-MM-DD HH24:MI:SS")
+    return sa.cast(column, sa.Text) if isinstance(column.type, sa.JSON | sa.DateTime) else column
 
 
 def _continue_ids(reader: sa.Connection, writer: sa.Connection, table: sa.Table) -> None:

@@ -29,7 +29,7 @@ _ARROW_TYPES = (
     (sa.DateTime, pa.timestamp("s", "UTC")),
 )
 # A spreadsheet set to split on semicolons or tabs ignores our quotes, and starts a cell after any of these.
-_FORMULA = r'(^|[;\t\r\n])([\s"]*[=+\-@＝＋－＠])'
+_FORMULA = r'(^|[;\t\r\n])([\pZ"]*[=+\-@＝＋－＠])'
 _PLAIN_NUMBER = r"^-\d+$"
 
 
@@ -98,6 +98,7 @@ def _cells(column: pa.Array) -> pa.Array:
         return column.cast(pa.timestamp("s"))  # With a zone after it, a spreadsheet takes a time for text.
     if pa.types.is_string(column.type):
         harmless = pc.replace_substring_regex(column, _FORMULA, r"\1'\2")
+        harmless = pc.replace_substring_regex(harmless, r"^[\t\r]", r"'\0")
         return pc.if_else(pc.match_substring_regex(column, _PLAIN_NUMBER), column, harmless)
     return column
 

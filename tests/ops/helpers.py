@@ -7,6 +7,7 @@ import socket
 import threading
 import time
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -40,10 +41,16 @@ def write_config(text):
 
 
 def contents(target):
-    """Every row of every table."""
+    """Every row of every table, with times as SQLite keeps them."""
+
+    def plain(value):
+        return f"{value.astimezone(UTC):%F %T}" if isinstance(value, datetime) else value
+
     with Database(getattr(target, "target", target)) as database, database.read() as connection:
         return {
-            name: connection.execute(table.select().order_by(*table.primary_key)).all()
+            name: [
+                [*map(plain, row)] for row in connection.execute(table.select().order_by(*table.primary_key))
+            ]
             for name, table in tables.declared().tables.items()
         }
 

@@ -8,6 +8,11 @@ from tests.ops.helpers import STARS, TITLES, contents, crawl_flags
 from tests.support import add_stars, query, scalar
 
 
+@pytest.fixture(autouse=True)
+def server_far_from_greenwich(monkeypatch):
+    monkeypatch.setenv("PGTZ", "Asia/Shanghai")
+
+
 @pytest.fixture
 def filled(cli, database):
     add_stars(database, [(*star, 5, 1_700_000_000) for star in STARS], TITLES)

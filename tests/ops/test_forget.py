@@ -26,8 +26,8 @@ def traces(database, *words):
 
 @pytest.mark.parametrize("markup", ["xiachufang", "foodcom"])
 def test_a_crawled_user_leaves_no_trace_and_does_not_come_back(cli, database, start_practice, markup):
-    site, at = start_practice(markup, users=4, recipes=12, list_size=5), ("--db", database.target)
-    user = list(site.world.users())[-1].id
+    site, at = start_practice(markup, users=14, recipes=10, list_size=5), ("--db", database.target)
+    user = list(site.world.users())[-1].id  # No recipe or list has the same id.
     site.world.rename_user(user, NAME)
     cli("crawl", markup, *crawl_flags(site), *at)
     cli("etl", *at)
@@ -41,7 +41,7 @@ def test_a_crawled_user_leaves_no_trace_and_does_not_come_back(cli, database, st
 
     assert cli("forget", user, *at, "--json").json["stars"] == 5
 
-    assert traces(database, NAME, f"'{user}'", f"/{user}/") == []
+    assert traces(database, NAME, user) == []
     assert query(database, others, user=user) == their_lists != []
     assert (
         scalar(database, "SELECT count(*) FROM fc_user_lists WHERE user_id NOT IN (SELECT id FROM fc_users)")
@@ -50,7 +50,7 @@ def test_a_crawled_user_leaves_no_trace_and_does_not_come_back(cli, database, st
     assert query(database, POPULARITY) == query(database, COUNTED_AFRESH) != popularity
 
     cli("crawl", markup, *crawl_flags(site), "--refresh-after", "0s", *at)
-    assert traces(database, NAME, f"'{user}'", f"/{user}/") == []
+    assert traces(database, NAME, user) == []
     expected = {star for star in site.world.stars() if star[0] != user}
     assert set(query(database, "SELECT user_id, recipe_id FROM stars")) == expected
 

@@ -25,14 +25,10 @@ class Fleet:
         self.database, self._running, self.by_lock = database, running, {}
         Path("ticks").touch()
 
-    def start(self, name):
-        log = self._running.enter_context(Path(f"{name}.log").open("w"))
-        process = subprocess.Popen(
-            [sys.executable, Path(__file__).with_name("quick_scheduler.py")], stderr=log
-        )
-        self._running.callback(
-            lambda: (process.terminate(), process.wait(), print(Path(log.name).read_text()))
-        )
+    def start(self):
+        process = subprocess.Popen([sys.executable, Path(__file__).with_name("quick_scheduler.py")])
+        self._running.enter_context(process)
+        self._running.callback(process.terminate)
         tokens = "SELECT token FROM fc_schedulers"
         [(token,)] = wait_for(
             lambda: [row for row in query(self.database, tokens) if row[0] not in self.by_lock]
@@ -88,14 +84,14 @@ def test_lists_follow_the_site_through_a_restart_and_a_kill(cluster, start_pract
     write_config(f"""
         db = "{cluster.url}"
         sites.demo = {{base_url = "{site.url}", rate = 5000, refresh_after = "0s"}}
-        train = {{model = "ease", top = 5}}
+        train = {{model = "ease", level = "recipe", top = 5}}
         schedule = {{retry_delay = "0.5s"}}
         alerts = {{urls = ["{webhook.url}"], heartbeat_url = "{webhook.heartbeat_url}"}}
     """)
     with schema.open_for_writing(cluster.url) as database, ExitStack() as running:
         fleet = Fleet(database, running)
-        fleet.start("first")
-        fleet.start("second")
+        fleet.start()
+        fleet.start()
 
         # Both crawl. PostgreSQL restarts while one has the train tick, which it must not lose to the other.
         fleet.tick("crawl")
