@@ -4,13 +4,15 @@ foodchi sees only the training part, and holds its own contest within it. Each p
 that does best on the test part itself, which can only flatter it.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from gensim.models.doc2vec import Doc2Vec, TaggedDocument
 from implicit.cpu.als import AlternatingLeastSquares
 from scipy import linalg, sparse
+from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import REAL_DATA, foodchi, options, report, scratch
@@ -19,6 +21,7 @@ from foodchi.recommender.dataset import Dataset, ItemTexts
 from foodchi.recommender.load import load_site
 from foodchi.recommender.metrics import CUT, Judged, mean_estimate
 from foodchi.recommender.models import model_class
+from foodchi.recommender.models.words import ingredient_names, title_words
 from foodchi.recommender.scores import Blocks, Factors, Scores, Shared, largest
 from foodchi.recommender.select import choose
 from foodchi.recommender.splits import Split, at_random, by_time, sample_users
@@ -26,7 +29,7 @@ from foodchi.recommender.topn import top_n
 
 DATES = ("2008-07-01", "2009-01-01", "2009-07-01")
 TEST_DAYS = 180
-PARTS = ("recipe", "dish", "undated")
+PARTS = ("recipe", "dish", "undated", "content")
 EASE_ITEMS = 5000
 
 Fit = Callable[[Dataset], Scores]
@@ -114,6 +117,23 @@ def compare(title: str, splits: Sequence[Split]) -> None:
     report(title, rows)
 
 
+def doc2vec(data: Dataset) -> Scores:
+    texts = enumerate(zip(data.texts.titles, data.texts.ingredients, strict=True))
+    documents = [
+        TaggedDocument(title_words(title) + ingredient_names(rest), [at]) for at, (title, rest) in texts
+    ]
+    vectors = Doc2Vec(documents, dm=0, vector_size=64, epochs=20, min_count=2, workers=1).dv.vectors
+    vectors = normalize(vectors - vectors.mean(axis=0))
+    return Factors(data.liked @ vectors, vectors)
+
+
+def compare_content(splits: Sequence[Split]) -> None:
+    ours = Result(model_class("content")(popularity_exponent=0).fit, splits)
+    results = {"TF-IDF": ours, "doc2vec": Result(doc2vec, splits)}
+    rows = [{"lists": name, **result.row(ours)} for name, result in results.items()]
+    report("Recipes by their text alone, with no lean to popularity", rows)
+
+
 def undated_core(data: Dataset, least: int) -> Dataset:
     """The users and items that each have `least` stars among one another, without the dates."""
     stars = data.stars
@@ -126,17 +146,19 @@ def undated_core(data: Dataset, least: int) -> Dataset:
         stars = stars[enough]
 
 
-def comparisons(
-    recipes: Dataset, dishes: Dataset, dates: Sequence[str], core_size: int
-) -> Iterator[tuple[str, str, list[Split]]]:
-    for data in (recipes, dishes):
-        splits = [by_time(data, np.datetime64(date).astype(float), TEST_DAYS) for date in dates]
-        yield data.level, f"The {data.level} level, on the {TEST_DAYS} days from {', '.join(dates)}", splits
-    core = undated_core(recipes, core_size)
-    bare = replace(core, load_texts=partial(ItemTexts.blank, core.n_items))
-    for data, known in [(core, "with titles and ingredients"), (bare, "stars alone")]:
-        splits = [at_random(data, data.n_users, seed) for seed in (101, 102, 103)]
-        yield "undated", f"The {core_size}-core without dates, {known}, split at random three times", splits
+def run_part(part: str, data: Dataset, dates: Sequence[str], core_size: int) -> None:
+    if part == "undated":
+        core = undated_core(data, core_size)
+        bare = replace(core, load_texts=partial(ItemTexts.blank, core.n_items))
+        for each, known in [(core, "with titles and ingredients"), (bare, "stars alone")]:
+            splits = [at_random(each, each.n_users, seed) for seed in (101, 102, 103)]
+            compare(f"The {core_size}-core without dates, {known}, split at random three times", splits)
+        return
+    splits = [by_time(data, np.datetime64(date).astype(float), TEST_DAYS) for date in dates]
+    if part == "content":
+        compare_content(splits[:1])
+    else:
+        compare(f"The {part} level, on the {TEST_DAYS} days from {', '.join(dates)}", splits)
 
 
 def main() -> None:
@@ -154,14 +176,10 @@ def main() -> None:
             with database.read() as connection:
                 site = sites.one(connection, None)
             snapshot = load_site(database, site)
-            recipes, dishes = (
-                sample_users(data, int(len(data.stars) * arguments.scale))
-                for data in (snapshot.recipes, snapshot.dishes)
-            )
-            core_size = max(round(20 * min(arguments.scale, 1)), 3)
-            for part, title, splits in comparisons(recipes, dishes, arguments.dates, core_size):
-                if part in arguments.parts:
-                    compare(title, splits)
+            for part in arguments.parts:
+                data = snapshot.at("dish" if part == "dish" else "recipe")
+                data = sample_users(data, int(len(data.stars) * arguments.scale))
+                run_part(part, data, arguments.dates, max(round(20 * min(arguments.scale, 1)), 3))
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from foodchi.recommender import select
 from foodchi.recommender.dataset import Dataset
 from foodchi.recommender.metrics import Estimate, Judged, mean_estimate
 from foodchi.recommender.models import AUTO, model_class
+from foodchi.recommender.remarks import logged_remarks
 from foodchi.recommender.select import BASELINE, FEWEST_USERS, Params
 from foodchi.recommender.splits import Split
 
@@ -42,7 +43,7 @@ def evaluate(data: Dataset, names: Sequence[str] = ()) -> Evaluation:
     names = list(dict.fromkeys([BASELINE, *names]))
     tuning = select.trial_split(split.train)
     entries = {}
-    with progress.task(f"Evaluating {data.level} models", len(names)) as task:
+    with logged_remarks(), progress.task(f"Evaluating {data.level} models", len(names)) as task:
         for name in names:
             task.update(note=name)
             entries[name] = select.enter(*_tuned(name, split.train, tuning), split)

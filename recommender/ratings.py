@@ -11,6 +11,7 @@ from foodchi.recommender.arrays import Floats, Ints
 from foodchi.recommender.dataset import Dataset
 from foodchi.recommender.models import model_class
 from foodchi.recommender.models.rated import PredictsRatings
+from foodchi.recommender.remarks import logged_remarks
 
 CONSTANT = "mean"
 RATING_MODELS = ("svd", "nmf", "user-knn", "item-knn")
@@ -61,7 +62,7 @@ def rating_errors(
     rounds = _rounds(len(rated.stars), folds)
     names = list(dict.fromkeys([CONSTANT, *names]))
     results = []
-    with progress.task(f"Predicting {data.level} ratings", len(names)) as task:
+    with logged_remarks(), progress.task(f"Predicting {data.level} ratings", len(names)) as task:
         for name in names:
             task.update(note=name)
             results.append(_errors(name, rated, rounds))

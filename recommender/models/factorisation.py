@@ -47,11 +47,13 @@ class Factorisation(Model[ConfigT], PredictsRatings):
 
     def fit(self, data: Dataset) -> Factors:
         users, items = self._vectors(data)
+        users *= _unit(data)
         return Factors(users, items, _fold_in(data, users), priority=data.popularity)
 
     def predict(self, data: Dataset, users: Ints, items: Ints) -> Floats:
         user_vectors, item_vectors = self._vectors(data)
-        return self.guess(user_vectors[users], item_vectors[items], float(np.nanmean(data.stars.ratings)))
+        unit, mean = _unit(data), float(np.nanmean(data.stars.ratings))
+        return unit * self.guess(user_vectors[users], item_vectors[items], mean / unit)
 
     def _vectors(self, data: Dataset) -> tuple[Floats, Floats]:
         if not ratings_vary(data):
@@ -61,7 +63,7 @@ class Factorisation(Model[ConfigT], PredictsRatings):
                 stacklevel=1,
             )
         stars = data.stars
-        ratings = stars.ratings if np.isfinite(stars.ratings).any() else data.seen.data
+        ratings = stars.ratings / _unit(data) if np.isfinite(stars.ratings).any() else data.seen.data
         # Gradient descent would favour whoever came last if the ratings stayed in order.
         order = np.random.default_rng(self.config.seed).permutation(np.flatnonzero(np.isfinite(ratings)))
         if not len(order):
@@ -70,6 +72,11 @@ class Factorisation(Model[ConfigT], PredictsRatings):
         items, item_of = np.unique(stars.items[order], return_inverse=True)
         user_vectors, item_vectors = self.factorise(ArrayTrainset(user_of, item_of, ratings[order]))
         return _spread(user_vectors, users, data.n_users), _spread(item_vectors, items, data.n_items)
+
+
+def _unit(data: Dataset) -> float:
+    """What ratings are divided by. The published settings suit ratings up to 10, and fail on 100."""
+    return float(np.nanmax(data.stars.ratings, initial=10)) / 10
 
 
 def _spread(vectors: Floats, rows: Ints, size: int) -> Floats:

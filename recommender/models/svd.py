@@ -26,12 +26,10 @@ class Svd(Factorisation[SvdConfig]):
 
     def factorise(self, trainset: ArrayTrainset) -> tuple[Floats, Floats]:
         config = self.config
-        # The published learning rate suits ratings up to 10. On a scale of 100 the descent diverges.
-        unit = max(float(trainset.rating_scale[1]) / 10, 1.0)
         svd = SVD(
             n_factors=config.factors,
             n_epochs=config.epochs,
-            lr_all=config.learning_rate / unit,
+            lr_all=config.learning_rate,
             reg_all=config.regularization,
             random_state=config.seed,
         ).fit(trainset)

@@ -1,0 +1,125 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from foodchi.recommender.dataset import Dataset
+from foodchi.recommender.models import hybrid, model_class, user_knn, words
+from foodchi.recommender.models.blend import evidence
+from foodchi.recommender.select import enter, tune
+from foodchi.recommender.splits import at_random, by_time
+from foodchi.recommender.topn import top_n
+from tests.recommender.quality.worlds import opposed_raters, own_group_share, taste_groups, texts
+
+
+def listed(name, data, top=1, **params):
+    return top_n(model_class(name)(**params).fit(data), data, top, because=True)
+
+
+@pytest.mark.parametrize("name", ["user-knn", "item-knn", "word2vec", "hybrid"])
+def test_likes_alone_separate_tastes(name):
+    assert own_group_share(model_class(name)(), taste_groups()) > 0.97
+
+
+@pytest.mark.parametrize("name", ["user-knn", "item-knn", "svd", "nmf"])
+def test_ratings_separate_tastes(name):
+    assert own_group_share(model_class(name)(), opposed_raters(), top=1) > 0.95
+
+
+def test_user_neighbours_may_be_bounded(monkeypatch):
+    monkeypatch.setattr(user_knn, "MOST_PAIRS", 60 * 20)
+    assert own_group_share(user_knn.UserKnn(), taste_groups()) > 0.97
+
+
+def test_titles_split_in_both_scripts():
+    assert words.title_words("The ＢＥＳＴ Muffins 2") == ["best", "muffin"]
+    assert words.title_words("红烧肉bbq") == ["bbq", "红", "烧", "肉", "红烧", "烧肉"]
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        texts(["banana bread", "beef stew", "irish beef stew", "best banana bread"]),
+        texts(["香蕉面包", "土豆炖牛肉", "番茄炖牛肉", "全麦香蕉面包"]),
+        texts([""] * 4, ["Banana|flour", "beef|onion", "onion| beef", "flour|banana|egg"]),
+    ],
+)
+def test_content_lists_a_recipe_with_no_stars(written):
+    lists = listed("content", Dataset.from_arrays([0, 1], [0, 1], shape=(2, 4), texts=written))
+    assert lists.items.tolist() == [[3], [2]]
+    assert lists.because.tolist() == [[0], [1]]
+
+
+def test_content_keeps_the_best_liked_of_a_common_title_when_bounded(monkeypatch):
+    monkeypatch.setattr(words, "MOST_MATCHES", 1)
+    data = Dataset.from_arrays([0, 1, 2], [0, 77, 77], shape=(3, 99), texts=texts(["banana bread"] * 99))
+    assert listed("content", data, neighbours=3).items[0, 0] == 77
+
+
+def drifting(chances, users=300, items=60, stars=9000, days=1500, titles=None):
+    """Stars at random times, on items drawn by `chances(day, items)`."""
+    random = np.random.default_rng(0)
+    times = random.integers(0, days, stars)
+    picked = (np.log(chances(times[:, None], np.arange(items))) + random.gumbel(size=(stars, items))).argmax(
+        1
+    )
+    return Dataset.from_arrays(
+        random.integers(0, users, stars), picked, times=times, texts=titles and texts(titles)
+    )
+
+
+def test_hybrid_follows_a_trend():
+    data = drifting(lambda day, item: np.exp(-(((day - item * 8) / 150) ** 2)) + 0.01, items=200)
+    split = by_time(data, 1400)
+    assert enter("hybrid", {}, split).ndcg > 2 * enter("popular", {}, split).ndcg
+
+
+def test_hybrid_sees_a_season_coming():
+    def chances(day, item):
+        return np.where((day % 365 > 182) == item % 2, 1, 0.05)
+
+    data = drifting(chances, users=900, items=200, days=4 * 365, titles=["salad", "stew"] * 100)
+    assert (listed("hybrid", data, 5).items % 2 == 0).mean() > 0.9
+    assert (listed("trending", data, 5).items % 2 == 0).mean() < 0.1
+
+
+def test_hybrid_uses_titles_where_stars_are_too_sparse():
+    data = taste_groups(400, groups=8, each=100, likes=4)
+    kinds = ["soup", "cake", "salad", "pie", "stew", "curry", "bread", "taco"]
+    stars = data.stars
+    titled = Dataset.from_arrays(stars.users, stars.items, shape=(400, 800), texts=texts(kinds * 100))
+    assert (
+        own_group_share(hybrid.Hybrid(), titled, 8, top=20)
+        > 0.97
+        > own_group_share(hybrid.Hybrid(), data, 8, top=20)
+    )
+
+
+def test_hybrid_takes_nothing_from_item_order():
+    """Low indices are made to be the future favourites, with nothing in the past to show it."""
+    data = drifting(lambda day, item: np.where((day >= 1400) & (item < 10), 50, 1), items=200, stars=4000)
+    assert (listed("hybrid", data.before(1400), 10).items < 10).mean() < 0.2
+
+
+def test_hybrid_is_bounded_on_large_data(monkeypatch):
+    monkeypatch.setattr(hybrid, "MOST_ITEMS", 50)
+    monkeypatch.setattr(hybrid, "MOST_LINKS", 40 * 30)
+    monkeypatch.setattr(hybrid, "MOST_STARS", 800)
+    monkeypatch.setattr(evidence, "MOST_STARS", 800)
+    data = taste_groups(400, each=40, likes=8, dated=True)
+    scores = hybrid.Hybrid(candidates=30).fit(data)
+    lists = top_n(scores, data, 3, because=True)
+    assert scores.links.weights.shape == (40, 30)
+    assert (lists.items % 2 == lists.users[:, None] % 2).mean() > 0.97
+    users, ranks = np.nonzero(lists.because >= 0)
+    assert len(users) > 0.9 * lists.items.size
+    assert data.liked[users, lists.because[users, ranks]].all()
+
+
+@pytest.mark.realdata
+def test_hybrid_beats_ease_and_als_on_real_undated_stars(shared_data):
+    table = pd.read_csv(shared_data / "foodcom" / "interactions.csv.gz")
+    recipes = table.recipe_id.value_counts().index[:600]
+    table = table[table.recipe_id.isin(recipes)]
+    data = Dataset.from_arrays(pd.factorize(table.user_id)[0], pd.factorize(table.recipe_id)[0])
+    split = at_random(data, data.n_users)
+    assert enter("hybrid", {}, split).ndcg > max(tune(name, split).ndcg for name in ("ease", "als"))
