@@ -87,9 +87,10 @@ class Turns:
 
 def live(connection: sa.Connection, site: Site) -> dict[str, Live]:
     """The live version at each level that has one."""
-    columns = [versions.c.get(field.name, live_versions.c.get(field.name)) for field in fields(Live)]
+    by_name = {column.name: column for column in [*live_versions.c, *versions.c]}
+    columns = [by_name[field.name] for field in fields(Live)]
     query = sa.select(*columns).join_from(live_versions, versions).where(live_versions.c.site_id == site.id)
-    return {row.level: Live(*row) for row in connection.execute(query.order_by(versions.c.level))}
+    return {row.level: Live(**row._asdict()) for row in connection.execute(query.order_by(versions.c.level))}
 
 
 def stage(connection: sa.Connection, site: Site, version: Version, id_width: int, score_scale: float) -> int:

@@ -161,8 +161,8 @@ class Dataset:
         times = self.stars.times
         if half_life_days is None or not self.dated_share:
             return np.ones(len(times), np.float32)
-        ages = np.nanmax(times) - np.nan_to_num(times, nan=np.nanmin(times))
-        return np.exp2(-ages / half_life_days).astype(np.float32)
+        ages = np.nanmax(times) - np.fmax(times, np.nanmin(times))
+        return np.asarray(np.exp2(-ages / half_life_days), np.float32)
 
     def subset(self, keep: Bools) -> "Dataset":
         """Only the stars in `keep`. To split by time use `before`."""

@@ -58,7 +58,7 @@ def stage(snapshot: Snapshot, data: Dataset, version: lists.Version, scores: Sco
 def add_map(
     writer: Writer, database: Database, data: Dataset, live: lists.Live | None, *, quick: bool
 ) -> None:
-    """Draw the map of dishes. A `quick` run sketches one, or copies the live one if it is under a week old."""
+    """Draw the map of dishes. A `quick` run copies the live one if it is recent, or else sketches one."""
     arrays = {}
     if quick and live:
         with database.read() as connection:

@@ -27,6 +27,8 @@ class Scores(ABC):
     floor: float = -np.inf
     """Scores up to this also mean "no opinion"."""
     personal: bool = True
+    row_size: int | None = None
+    """About how many scores a row of a sparse block holds, which lets blocks have more rows."""
 
     @abstractmethod
     def block(self, users: Ints) -> Floats | Sparse:
@@ -83,11 +85,11 @@ class Factors(Links):
     ) -> None:
         self.users, self.items = _floats(users), _floats(items)
         self.fold_in = self.items if fold_in is None else _floats(fold_in)
-        limit = candidates or np.clip(MOST_PAIRS // max(len(users), 1), FEWEST_CANDIDATES, MOST_CANDIDATES)
+        limit = candidates or candidate_limit(len(users))
         known = np.flatnonzero(self.items.any(axis=1))
         if len(known) > limit:
             priority = np.einsum("if,if->i", self.items, self.items) if priority is None else priority
-            known = known[largest(priority[known], int(limit))]
+            known = known[largest(priority[known], limit)]
         self.columns: Ints = known.astype(np.int32)
         self.candidates: Floats = self.items[known]
 
@@ -111,6 +113,8 @@ class ItemWeights(Links):
     def __init__(self, history: Sparse, weights: Sparse) -> None:
         self.history = history.tocsr().astype(np.float32, copy=False)
         self.weights = weights.tocsr().astype(np.float32, copy=False)
+        most_links = np.diff(self.weights.indptr).max(initial=0)
+        self.row_size = min(int(most_links) * history.nnz // max(history.shape[0], 1), weights.shape[1])
 
     def block(self, users: Ints) -> Sparse:
         return self.history[users] @ self.weights
@@ -172,6 +176,10 @@ class Blocks(Scores):
     @cached_property
     def links(self) -> Links | None:
         return self._explain()
+
+
+def candidate_limit(users: int) -> int:
+    return int(np.clip(MOST_PAIRS // max(users, 1), FEWEST_CANDIDATES, MOST_CANDIDATES))
 
 
 def largest(values: Floats | Ints, count: int) -> Ints:

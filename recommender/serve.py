@@ -83,7 +83,7 @@ class StoredModel:
             return arrays["candidates"], arrays["vectors"] @ vector
         _, targets, weights = self._links(liked)
         items, places = np.unique(targets, return_inverse=True)
-        return items, np.bincount(places, weights, len(items))
+        return items, np.bincount(places, weights, len(items)).astype(np.float32)
 
     def _reasons(self, liked: Ints, items: Ints) -> Ints:
         if not len(items):

@@ -62,7 +62,7 @@ def top_n(
             from_model = np.where(np.arange(n) < lists.scored[part, None], lists.items[part], NO_ITEM)
             lists.because[part] = links.reasons(users[part], liked[users[part]], from_model)
 
-    in_blocks(fill, len(users), len(columns))
+    in_blocks(fill, len(users), scores.row_size or len(columns))
     return lists
 
 

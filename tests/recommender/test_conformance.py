@@ -1,0 +1,167 @@
+"""What every registered model must do."""
+
+import json
+import tracemalloc
+from functools import cache
+
+import numpy as np
+import pytest
+
+from foodchi.errors import BadInputError
+from foodchi.recommender import topn
+from foodchi.recommender.arrays import NO_ITEM
+from foodchi.recommender.dataset import Dataset
+from foodchi.recommender.export import model_arrays
+from foodchi.recommender.models import MODELS, model_class
+from foodchi.recommender.select import choose
+from foodchi.recommender.serve import StoredModel
+from foodchi.recommender.topn import top_n
+from tests.recommender.kitchen import two_tastes
+
+pytestmark = pytest.mark.filterwarnings("ignore:The ratings")
+
+SHARED = {"popular", "trending"}
+every_model = pytest.mark.parametrize("name", MODELS)
+personal_models = pytest.mark.parametrize("name", [name for name in MODELS if name not in SHARED])
+TASTES = two_tastes(rated=True, dated=True)
+
+
+def lists_of(name, data, top, **params):
+    return top_n(model_class(name)(**params).fit(data), data, top, because=True)
+
+
+@cache
+def fitted(name):
+    return model_class(name)().fit(TASTES)
+
+
+def assert_sound(lists, data):
+    seen, liked = data.seen.toarray() > 0, data.liked.toarray() > 0
+    for user, (items, scores, because) in enumerate(
+        zip(lists.items, lists.scores, lists.because, strict=True)
+    ):
+        size = min(len(items), data.n_items - seen[user].sum())
+        assert (items[:size] != NO_ITEM).all() and (items[size:] == NO_ITEM).all()
+        assert len(set(items[:size])) == size
+        assert not seen[user, items[:size]].any()
+        assert np.isfinite(scores).all() and (np.diff(scores[:size]) <= 0).all()
+        assert liked[user, because[because != NO_ITEM]].all()
+        assert (because[lists.scored[user] :] == NO_ITEM).all()
+
+
+def own_taste_share(lists, data):
+    return np.mean(lists.items // (data.n_items // 2) == np.arange(data.n_users)[:, None] % 2)
+
+
+@every_model
+def test_lists_are_full_unseen_distinct_and_ordered(name):
+    for top in (5, 200):
+        assert_sound(top_n(fitted(name), TASTES, top, because=True), TASTES)
+
+
+@personal_models
+def test_two_tastes_are_told_apart_with_reasons(name):
+    lists = top_n(fitted(name), TASTES, 5, because=True)
+    assert own_taste_share(lists, TASTES) > 0.8
+    assert (lists.because != NO_ITEM).mean() > 0.95
+
+
+@pytest.mark.parametrize("name", sorted(SHARED))
+def test_popularity_gives_no_reasons(name):
+    assert (top_n(fitted(name), TASTES, 5, because=True).because == NO_ITEM).all()
+
+
+@every_model
+def test_the_same_settings_give_the_same_lists(name):
+    stored = json.loads(json.dumps(model_class(name)().params))
+    first, again = top_n(fitted(name), TASTES, 10), lists_of(name, TASTES, 10, **stored)
+    assert np.array_equal(first.items, again.items) and np.array_equal(first.scores, again.scores)
+
+
+@every_model
+def test_the_grid_holds_valid_settings(name):
+    model = model_class(name)
+    assert model.name == name and model.grid(TASTES)
+    for params in model.grid(TASTES):
+        assert params.items() <= json.loads(json.dumps(model(**params).params)).items()
+
+
+@every_model
+def test_fitting_leaves_the_data_as_it_was(name):
+    top_n(fitted(name), TASTES, 5, because=True)
+    fresh = two_tastes(rated=True, dated=True)
+    assert (TASTES.seen != fresh.seen).nnz == (TASTES.liked != fresh.liked).nnz == 0
+    assert all(map(np.array_equal, vars(TASTES.stars).values(), vars(fresh.stars).values()))
+
+
+@every_model
+def test_the_stored_model_serves_someone_new(name):
+    model = StoredModel(model_arrays(fitted(name), TASTES))
+    for likes in ([1, 2, 3], [21, 22, 23]):
+        rows = model.suggest(likes, 5)
+        items = [row.item_id for row in rows]
+        assert len(set(items) - set(likes)) == 5
+        if name not in SHARED:
+            assert sum(item // 20 == likes[0] // 20 for item in items) >= 4
+            assert all(row.because_id in likes for row in rows)
+
+
+@every_model
+def test_four_recipes_with_three_starred_give_a_list_of_one(name):
+    data = Dataset.from_arrays([0, 0, 0, 1, 1], [0, 1, 2, 2, 3], ratings=[5, 4, 3, 5, 3])
+    assert lists_of(name, data, 4).items[0].tolist() == [3, NO_ITEM, NO_ITEM, NO_ITEM]
+
+
+@every_model
+def test_someone_who_starred_the_ten_most_popular_gets_none_of_them(name):
+    users, items = np.nonzero(np.arange(20) < np.array([10, 10, 10, 20])[:, None])
+    assert sorted(lists_of(name, Dataset.from_arrays(users, items), 10).items[0]) == list(range(10, 20))
+
+
+@every_model
+@pytest.mark.parametrize(
+    "data",
+    [
+        Dataset.from_arrays([], [], shape=(0, 0)),
+        Dataset.from_arrays([], [], shape=(2, 0)),
+        Dataset.from_arrays([], [], shape=(2, 3)),
+        Dataset.from_arrays([0], [0]),
+        Dataset.from_arrays([0, 1], [0, 1], times=[5, 6], shape=(3, 4), level="dish"),
+        Dataset.from_arrays([0, 0, 1], [0, 1, 1], ratings=[1, 2, 1], liked=[False] * 3, shape=(2, 3)),
+        Dataset.from_arrays([0, 0, 1, 1, 1], [0, 1, 0, 1, 2], times=[1, np.nan, 3, np.nan, 9e3]),
+    ],
+    ids=["nothing", "no items", "no stars", "one star", "two stars", "only dislikes", "starred once"],
+)
+def test_tiny_data_falls_back(name, data):
+    scores = model_class(name)().fit(data)
+    assert_sound(top_n(scores, data, 3, because=True), data)
+    assert len(StoredModel(model_arrays(scores, data)).suggest([0], 5)) == max(data.n_items - 1, 0)
+
+
+def test_with_equal_ratings_the_default_separates_tastes_and_rating_models_warn():
+    plain = two_tastes()
+    data = Dataset.from_arrays(plain.stars.users, plain.stars.items, ratings=[5] * len(plain.stars))
+    winner = choose(data).winner
+    assert own_taste_share(lists_of(winner.model, data, 5, **winner.params), data) > 0.95
+    for name in ("svd", "nmf"):
+        with pytest.warns(UserWarning, match="no signal"):
+            model_class(name)().fit(data)
+
+
+def test_ten_thousand_users_by_a_hundred_thousand_recipes_are_scored_in_blocks(monkeypatch):
+    monkeypatch.setattr(topn, "cores", lambda: 2)
+    random = np.random.default_rng(0)
+    items = random.permutation(100_000)
+    data = Dataset.from_arrays(np.arange(100_000) // 10, items, ratings=random.integers(3, 6, 100_000))
+    scores = model_class("svd")().fit(data)
+    tracemalloc.start()
+    lists = top_n(scores, data, 10, np.arange(2000))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert (lists.items != NO_ITEM).all() and lists.scored.all()
+    assert peak < 200_000_000  # Even these users' scores at once would take four times this.
+
+
+def test_an_unknown_model_is_refused_with_the_choices():
+    with pytest.raises(BadInputError, match="auto, popular"):
+        model_class("best")

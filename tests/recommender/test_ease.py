@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+
+from foodchi.recommender.dataset import Dataset
+from foodchi.recommender.models import ease
+from foodchi.recommender.models.ease import Ease
+from foodchi.recommender.models.trending import Trending
+from foodchi.recommender.topn import top_n
+from tests.recommender.kitchen import two_tastes
+
+
+@pytest.mark.parametrize("shape", [(400, 300), (300, 400)], ids=["fewer items", "fewer users"])
+def test_either_side_gives_the_papers_weights(shape):
+    stars = np.random.default_rng(0).random(shape) < 0.1
+    inverse = np.linalg.inv(stars.T.astype(float) @ stars + 7 * np.eye(shape[1]))
+    expected = np.eye(shape[1]) - inverse / inverse.diagonal()
+    fitted = Ease(regularization=7).fit(Dataset.from_arrays(*np.nonzero(stars)))
+    np.testing.assert_allclose(fitted.weights, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(("users", "items"), [(200, 40), (40, 80)])
+def test_past_the_cap_everyone_still_gets_their_taste(users, items, monkeypatch):
+    monkeypatch.setattr(ease, "MOST_WEIGHTS", 3000)
+    data = two_tastes(users, items)
+    fitted = Ease(max_size=30).fit(data)
+    assert len(fitted.columns) < items and fitted.weights.size <= 3000
+    assert (top_n(fitted, data, 3).items // (items // 2) == np.arange(users)[:, None] % 2).all()
+
+
+def test_twin_items_with_no_penalty_are_still_solved():
+    data = Dataset.from_arrays([0, 0, 1, 1, 2, 2, 3, 3], [0, 1] * 4)
+    assert Ease(regularization=0).fit(data).weights[0, 1] == pytest.approx(0.8)
+
+
+def test_trending_puts_a_recent_item_above_an_old_favourite():
+    data = Dataset.from_arrays([0, 1, 2, 3], [0, 0, 0, 1], times=[0, 0, 0, 720], shape=(5, 2))
+    assert top_n(Trending().fit(data), data, 2).items[4].tolist() == [1, 0]
