@@ -1,5 +1,6 @@
 """Maps batches of titles, in this process or, when there are many, on every core."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -77,6 +78,7 @@ def _start_worker(rules: Rules) -> None:
     global _mapper
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent hears Ctrl-C too, and stops us.
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    gc.disable()  # Mapping makes no cycles, and collecting would only rescan its large caches.
     _mapper = Mapper(rules)
 
 

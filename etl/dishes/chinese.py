@@ -19,6 +19,7 @@ _INSIDE_A_NAME = re.compile(
     "[\U0001f308\U0001f32d-\U0001f385\U0001f400-\U0001f43f\U0001f950-\U0001f9c6➕+&、]"
 )
 _STRETCH = re.compile(f"[{HAN}a-z]+|[()]")
+_ONLY_HAN = re.compile(f"[{HAN}]+")
 _NOT_PLAIN = re.compile(f"[^{HAN}a-z0-9]+")
 _LATIN = re.compile("[a-z]+")
 _ANOTHER_NAME = re.compile(rf"(?<=[{HAN}])\([{HAN}]{{1,3}}\)(?=[{HAN}])")  # 凤梨(菠萝)饭
@@ -84,6 +85,8 @@ class Chinese(Language):
 
     def _stretches(self, folded: str) -> list[str]:
         """The text between punctuation, and the round brackets. Latin words count if a list has them."""
+        if _ONLY_HAN.fullmatch(folded):
+            return [folded]
         text = _INSIDE_A_NAME.sub("", _ZERO.sub("无", folded) if "0" in folded else folded)
         text = _ANOTHER_NAME.sub("", text) if ")" in text else text
         return _STRETCH.findall(_LATIN.sub(self._known_latin, text))
@@ -95,7 +98,7 @@ class Chinese(Language):
         return clauses(self._mended(stretch))
 
     def _mended(self, stretch: str) -> list[Word]:
-        words = self.split(stretch)
+        words = self._segmenter.split(stretch)
         mended = self._homophones.mend(stretch, words)
         return words if mended is stretch else self.split(mended)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from foodchi.etl.dishes.language import is_too_broad
-from foodchi.etl.dishes.vocabulary import Word, unknown_food
+from foodchi.etl.dishes.vocabulary import FOOD_ROLES, Word, unknown_food
 
 SIDE_REMARK = 5.0
 """What a clause loses for standing in round brackets, before 的 or after 附."""
@@ -32,10 +32,19 @@ class Clause(NamedTuple):
 
 def clauses(words: Sequence[Word]) -> list[Clause]:
     """The clauses in a stretch of text that has no punctuation."""
+    roles = {word.role for word in words}
+    if roles <= FOOD_ROLES:
+        return [Clause(tuple(words), min(sum(map(_worth, words)), _MOST_WORTH), 0, words[-1].text)]
+    if roles <= {"noise", "appliance", "boundary"}:
+        return []
     found = [clause for run, loss in _runs(words) if run and (clause := _clause(run, loss))]
-    if found and any(word.role == "topic" for word in words):
+    if "topic" in roles:
         return [clause for clause in found if any(word.role == "form" for word in clause.words)]
     return found
+
+
+def _worth(word: Word) -> float:
+    return _WORTH[word.role] / (2 if len(word.text) == 1 else 1) + len(word.parts) - 1
 
 
 def _runs(words: Sequence[Word]) -> Iterator[tuple[Sequence[Word], float]]:
@@ -69,7 +78,7 @@ def _clause(run: Sequence[Word], loss: float) -> Clause | None:
             # 无奶油 has no cream, but a name may end in a form whatever is before it.
             if not denied or (role == "form" and len(word.text) > 1 and place == len(run)):
                 kept.append(word)
-                worth += _WORTH[role] / (2 if len(word.text) == 1 else 1) + len(word.parts) - 1
+                worth += _worth(word)
         elif role == "unknown":
             doubts += 1
             worth -= _LOSS_PER_UNKNOWN * len(word.text)

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 from foodchi.etl.dishes.matcher import Matcher
 from foodchi.etl.dishes.pinyin import pinyin
-from foodchi.etl.dishes.reading import Reading
 from foodchi.etl.dishes.text import fold, is_chinese, listed
-from foodchi.etl.dishes.vocabulary import Part
+from foodchi.etl.dishes.vocabulary import Part, unknown_food
 
 
 class Description(NamedTuple):
@@ -17,26 +16,39 @@ class Description(NamedTuple):
 
 
 def describe(matcher: Matcher, name: str) -> Description:
-    sound = pinyin(name) if is_chinese(name) else None
-    gloss, family = sound, None
-    if found := matcher.find(fold(name)):
-        if entry := found.dish.entry:
-            gloss, family = entry.name_en or sound, entry.family
-        elif reading := found.dish.reading:
-            gloss = _gloss(reading) if sound else None
-            family = next((p.family for p in (reading.head, *reversed(reading.others)) if p.family), None)
-    return Description(name, gloss if sound else name, sound, family)
+    if not is_chinese(name):
+        return Description(name, name, None, _english_family(matcher, name))
+    sound = pinyin(name)
+    plain = matcher.chinese.plain(fold(name))
+    if entry := matcher.chinese.spelt.get(plain):
+        return Description(name, entry.name_en or sound, sound, entry.family)
+    # A name has no noise to leave out, so what is no known part is glossed by its sound.
+    words = matcher.chinese.split(plain)
+    parts = [part for word in words for part in word.parts or unknown_food(word.text).parts]
+    family = next((part.family for part in reversed(parts) if part.family), None)
+    return Description(name, _gloss(parts) if parts else sound, sound, family)
 
 
-def _gloss(reading: Reading) -> str:
-    """ "spicy braised tofu with shiitake and pea", or "matcha walnut and raisin bread"."""
-    head, others, method, _ = reading
-    foods = listed([_word(part) for part in others if part.role in ("ingredient", "form")])
-    before = [_word(part) for part in others if part.role not in ("ingredient", "form")]
-    before += [method.gloss] if method else []
-    if head.role == "form":
-        return " ".join(filter(None, [*before, foods, _word(head)]))
-    return " ".join([*before, _word(head), *(["with", foods] if foods else [])])
+def _english_family(matcher: Matcher, name: str) -> str | None:
+    if entry := matcher.entry(name):
+        return entry.family
+    reading = matcher.english.read(matcher.english.all_words(fold(name)))
+    parts = (reading.head, *reversed(reading.others)) if reading else ()
+    return next((part.family for part in parts if part.family), None)
+
+
+def _gloss(parts: list[Part]) -> str:
+    """A name ends with its head: "spicy braised tofu with shiitake", "matcha walnut and raisin bread"."""
+    before: list[str] = []
+    foods: list[str] = []
+    for part in parts[:-1]:
+        (foods if part.role in ("ingredient", "form", "minor") else before).append(_word(part))
+    head = _word(parts[-1])
+    if not foods:
+        return " ".join([*before, head])
+    return " ".join(
+        [*before, listed(foods), head] if parts[-1].role == "form" else [*before, head, "with", listed(foods)]
+    )
 
 
 def _word(part: Part) -> str:

@@ -21,7 +21,7 @@ _LONGEST_UNKNOWN_NAME = 2
 class English(Language):
     code = "en"
     space = " "
-    most_parts = 2
+    most_parts = 3
 
     def __init__(self, entries: Sequence[Entry]) -> None:
         self._phrases = phrases.Phrases(vocabulary.load(self.code).values())

@@ -92,7 +92,11 @@ def _confidence(found: Found) -> float:
     reading = found.dish.reading
     if reading is None:
         percent = 95 if found.choice.words else 100
-    elif any(word.role == "unknown" for word in found.choice.words) or reading.is_bare_ingredient:
+    elif (
+        (found.choice.doubts
+        and any(word.role == "unknown" for word in found.choice.words))
+        or reading.is_bare_ingredient
+    ):
         percent = 50
     else:
         percent = 85

@@ -1,6 +1,8 @@
 """Cuts Chinese text into words."""
 
 from collections.abc import Iterable
+from functools import lru_cache
+from itertools import pairwise
 
 from foodchi.etl.dishes.vocabulary import Word
 
@@ -13,44 +15,55 @@ _CHARACTER_COST = 112
 
 class Segmenter:
     def __init__(self, words: Iterable[Word]) -> None:
-        # Every word, and with None every beginning of one, so that a search can stop early.
-        self._known: dict[str, tuple[int, Word] | None] = {}
+        self._known: dict[str, tuple[int, Word]] = {}
+        self._followers: dict[str, set[str]] = {}
+        """The characters that come after each character in some word."""
+        self._longest = 1
+        self._cheapest = lru_cache(2**17)(self._cheapest_cut)
         for word in words:
             self.add(word)
 
     def add(self, word: Word) -> None:
         text = word.text
-        for end in range(1, len(text)):
-            self._known.setdefault(text[:end], None)
         if len(text) == 1:
             self._known[text] = _CHARACTER_COSTS.get(word.role, _CHARACTER_COST), word
         else:
             self._known[text] = _WORD_COST if word.parts else _NOISE_COST, word
+        for first, second in pairwise(text):
+            self._followers.setdefault(first, set()).add(second)
+        self._longest = max(self._longest, len(text))
+        self._cheapest.cache_clear()
 
     def split(self, text: str) -> list[Word]:
         """The words in order. Neighbouring characters that no word covers become one unknown word."""
-        known, size = self._known, len(text)
-        costs = [0] * (size + 1)
-        firsts: list[Word | None] = [None] * size
-        for start in range(size - 1, -1, -1):
-            end = start + 1
-            least = costs[end] + _UNKNOWN_COST
-            piece = text[start]
-            while piece in known:
-                if (found := known[piece]) and (cost := found[0] + costs[end]) < least:
-                    least, firsts[start] = cost, found[1]
-                if end == size:
-                    break
-                piece += text[end]
-                end += 1
-            costs[start] = least
-        words, start = [], 0
-        while start < size:
-            if (word := firsts[start]) is None:
-                end = start + 1
-                while end < size and firsts[end] is None:
-                    end += 1
-                word = Word(text[start:end], "unknown")
-            words.append(word)
-            start += len(word.text)
-        return words
+        # No word spans two characters that are never neighbours. That leaves short pieces, which recur.
+        followers, cheapest = self._followers, self._cheapest
+        words: list[Word] = []
+        piece = last = ""
+        for character in text:
+            if character in followers.get(last, ""):
+                piece += character
+            else:
+                words += cheapest(piece)
+                piece = character
+            last = character
+        words += cheapest(piece)
+        return _with_unknown_runs(words)
+
+    def _cheapest_cut(self, text: str) -> tuple[Word, ...]:
+        size = len(text)
+        best: dict[int, tuple[int, tuple[Word, ...]]] = {size: (0, ())}
+        for start in reversed(range(size)):
+            least, word, rest = best[start + 1][0] + _UNKNOWN_COST, None, start + 1
+            for end in range(start + 1, min(size, start + self._longest) + 1):
+                if (found := self._known.get(text[start:end])) and found[0] + best[end][0] < least:
+                    least, word, rest = found[0] + best[end][0], found[1], end
+            best[start] = least, (word or Word(text[start], "unknown"), *best[rest][1])
+        return best[0][1]
+
+
+def _with_unknown_runs(words: list[Word]) -> list[Word]:
+    for place in range(len(words) - 1, 0, -1):
+        if words[place].role == "unknown" == words[place - 1].role:
+            words[place - 1] = Word(words[place - 1].text + words.pop(place).text, "unknown")
+    return words

@@ -15,7 +15,6 @@ HAN = "\u3400-\u9fff"
 _HAN = re.compile(f"[{HAN}]")
 # Accents, invisible characters, and lone surrogates, which OpenCC cannot take.
 _UNSEEN = re.compile("[\0\xad\u0300-\u036f\u200b-\u200f\u2060\ufe00-\ufe0f\ufeff\ud800-\udfff]")
-_simplify = OpenCC("t2s").convert
 
 
 def fold(text: str) -> str:
@@ -23,8 +22,21 @@ def fold(text: str) -> str:
     text = " ".join(text[: 10 * MAX_TITLE_LENGTH].split())[:MAX_TITLE_LENGTH]
     if text.isascii():
         return text.lower()
-    bare = _UNSEEN.sub("", unicodedata.normalize("NFKD", text).lower())
-    return str(_simplify(unicodedata.normalize("NFC", bare)[:MAX_TITLE_LENGTH]))
+    return unicodedata.normalize("NFC", text.translate(_FOLDED))[:MAX_TITLE_LENGTH]
+
+
+class _FoldedCharacters(dict[int, str]):
+    """Folds each character the first time that it is met."""
+
+    def __init__(self) -> None:
+        self._simplify = OpenCC("t2s").convert
+
+    def __missing__(self, code: int) -> str:
+        bare = _UNSEEN.sub("", unicodedata.normalize("NFKD", chr(code)).lower())
+        return self.setdefault(code, self._simplify(bare))
+
+
+_FOLDED = _FoldedCharacters()
 
 
 def is_chinese(text: str) -> bool:

@@ -38,7 +38,8 @@ class Speller:
 def _is_slip(typed: str, word: str) -> bool:
     """A letter added, dropped or swapped, or a wrong vowel. Another consonant makes another word."""
     if len(typed) != len(word):
-        return not (typed.startswith(word) and typed[-1] in "dr")  # "pickled" is not "pickle".
+        inflected = typed.startswith(word) and typed[-1] in "dr"  # "crumbled" is not "crumble".
+        return not inflected and len(word) > _SHORTEST
     changed = {letter for pair in zip(typed, word, strict=True) if pair[0] != pair[1] for letter in pair}
     return sorted(typed) == sorted(word) or (changed <= _VOWELS and len(word) > _SHORTEST)
 
