@@ -6,6 +6,7 @@ robots.txt by the same route: if that works, it was the page.
 """
 
 import asyncio
+import logging
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
@@ -19,6 +20,8 @@ from foodchi.crawler.proxies import DIRECT, Route
 from foodchi.crawler.reports import Report, Trouble
 from foodchi.crawler.sites.base import Address, Response
 from foodchi.db.tables.crawl import EVERY
+
+log = logging.getLogger(__name__)
 
 ROBOTS = "robots.txt"
 """Stands where a kind of page would, in rests."""
@@ -51,13 +54,14 @@ class Courier:
         self.report = Report()
 
     async def fetch(self, ticket: Ticket, address: Address, route: Route) -> Outcome:
-        url = self._origins.request_url(ticket.url) or ticket.url
         was_good = self._pool.is_good(route)
-        answer = await self._follow(url, route, address, reading.conditions(ticket))
+        answer = await self._follow(self._request_url(ticket), route, address, reading.conditions(ticket))
         if answer.redirect and self._leads_on(answer, address) and not self.robots.allows(answer.redirect):
             return Outcome(ticket, address, Verdict.DISALLOWED)
         outcome = reading.read(self._origins, ticket, address, answer)
-        if outcome.verdict is Verdict.ERROR and not await self._route_is_sound(url, route, answer, was_good):
+        if outcome.verdict is Verdict.ERROR and not await self._route_is_sound(
+            ticket, route, answer, was_good
+        ):
             return Outcome(ticket, address, Verdict.RETURNED)
         refusal = outcome.error if outcome.verdict is Verdict.BLOCKED else None
         self._pool.answered(route, answer.seconds, refusal)
@@ -81,7 +85,7 @@ class Courier:
         self.handover.successes.add((route.name, ROBOTS))
         if text != self.robots.texts.get(root):
             self.robots = self.robots.with_text(root, text)
-            self.report.robots = None if self.robots.unread else self.robots.texts
+            self._announce_rules()
         return True
 
     async def _follow(
@@ -107,16 +111,26 @@ class Courier:
             and not (address and reading.moved_to(self._origins, address, target))
         )
 
-    async def _route_is_sound(self, url: str, route: Route, answer: Answer, was_good: bool) -> bool:
-        if answer.error:
-            self._note_failure(route, answer.error)
-            if answer.blame is Blame.ROUTE or not was_good or not self._pool.is_good(route):
-                self._pool.failed(route, answer.error)
-                return False
-        elif 400 < answer.status <= 500 or (route == DIRECT and answer.status < 500):
-            return True  # Proxies make up 400s, 502s and pages of their own, but hardly these.
+    async def _route_is_sound(self, ticket: Ticket, route: Route, answer: Answer, was_good: bool) -> bool:
+        if answer.error and (answer.blame is Blame.ROUTE or not was_good or not self._pool.is_good(route)):
+            self._pool.failed(route, answer.error)
+            self._note_failure(route, ticket.kind, answer.error)
+            return False
+        # Proxies make up 400s, 502s and pages of their own, but hardly these.
+        if 400 < answer.status <= 500 or (route == DIRECT and 0 < answer.status < 500):
+            return True
         await self._turn()
-        return await self.read_robots(self._origins.root_of(url), route)
+        return await self.read_robots(self._origins.root_of(self._request_url(ticket)), route)
+
+    def _request_url(self, ticket: Ticket) -> str:
+        return self._origins.request_url(ticket.url) or ticket.url
+
+    def _announce_rules(self) -> None:
+        if self.robots.unread:
+            return
+        self.report.robots = self.robots.texts
+        if (asked := self.robots.crawl_delay) and self.robots.delay(self._settings.rate) < asked:
+            log.warning("robots.txt asks for %g s between requests; --rate overrules it", asked)
 
     def _impostor(self, root: str, route: Route, text: str) -> str | None:
         """A web page passes for robots.txt only if the site itself is known, or seen again, to send one."""
@@ -134,7 +148,7 @@ class Courier:
         if answer.status == 429 or reading.retry_after(answer):
             self._note_block(route, ROBOTS, answer)
         if root in self.robots.texts or (answer.error and answer.blame is not Blame.PAGE and route != DIRECT):
-            self._note_failure(route, problem)
+            self._note_failure(route, ROBOTS, problem)
             return
         self._refusals += 1
         message = f"cannot read {root}robots.txt ({problem}), so the site's rules are unknown"
@@ -143,7 +157,9 @@ class Courier:
         if self._refusals >= (_MANY_REFUSALS if self._pool.count("untried") else _FEW_REFUSALS):
             self.report.stop = trouble
 
-    def _note_failure(self, route: Route, error: str) -> None:
+    def _note_failure(self, route: Route, kind: str, error: str) -> None:
+        if self._pool.has_good(kind):
+            return
         if route == DIRECT:
             self.report.troubles.append(Trouble("unreachable", f"the site does not answer ({error})"))
         else:

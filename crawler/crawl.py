@@ -7,6 +7,7 @@ from typing import Any
 from foodchi import progress
 from foodchi.crawler import crew, ending, figures
 from foodchi.crawler.frontier import RESTLESS, locked
+from foodchi.crawler.layout import LayoutChanged
 from foodchi.crawler.origins import Origins
 from foodchi.crawler.outages import persist
 from foodchi.crawler.outcomes import Found
@@ -14,10 +15,10 @@ from foodchi.crawler.proxies import RouteSource
 from foodchi.crawler.reports import Job
 from foodchi.crawler.settings import CrawlSettings
 from foodchi.crawler.sites import load_site
-from foodchi.crawler.watch import LayoutChanged, Watch
+from foodchi.crawler.watch import Watch
 from foodchi.db import runs, sites
 from foodchi.db.engine import Database
-from foodchi.errors import BadInputError, StoppedError
+from foodchi.errors import BadInputError
 
 # Seconds that workers get to stop in. Ctrl-C must end the whole command within five.
 _GRACE_AFTER_SIGNAL, _GRACE = 2.0, 10.0
@@ -56,12 +57,7 @@ def crawl(
             run.facts["ended"] = _supervise(database, job, watch)
             ending.conclude(database, job, watch, run.facts)
         except LayoutChanged as change:
-            ending.pardon(database, job)
             raise ending.layout_stop(database, job, change.drift) from None
-        except StoppedError as stop:
-            if stop.cause not in ("errors", "removals", "no-list"):
-                ending.pardon(database, job)
-            raise
         finally:
             run.facts |= _facts(watch)
         run.detail = ending.summary(run.facts)

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 # Workers are forked from a server that has loaded Scrapy once, so they start at once and share its memory.
 _CONTEXT = multiprocessing.get_context("forkserver")
 _FROZEN_SECONDS = 60
-_MAX_DEATHS_WITHOUT_PROGRESS = 12
+_MAX_DEATHS_WITHOUT_PROGRESS = 25
 
 
 def warm_up() -> None:

@@ -108,10 +108,10 @@ class SiteSpider(scrapy.Spider, ABC):
         return
         yield
 
-    async def download(self, url: str, route: Route, headers: Mapping[str, str] | None = None) -> Answer:
+    async def download(self, url: str, route: Route, headers: Mapping[str, str]) -> Answer:
         started = time.monotonic()
         try:
-            request = scrapy.Request(url, headers=headers, meta={"route": route})
+            request = scrapy.Request(url, headers={"Accept": "*/*", **headers}, meta={"route": route})
             # Straight to the middlewares and the handler: the engine's queues would add a third to the cost.
             downloader = self.crawler.engine.downloader
             response = await downloader.middleware.download_async(

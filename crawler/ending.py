@@ -1,18 +1,17 @@
 """What a crawl does and says when its workers have stopped."""
 
 import shlex
-import tempfile
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
-from foodchi.crawler import removals, revisits
+from foodchi.crawler import removals, revisits, samples
 from foodchi.crawler.frontier import locked
 from foodchi.crawler.outages import persist
 from foodchi.crawler.reports import Drift, Job
-from foodchi.crawler.watch import Watch, duration
+from foodchi.crawler.watch import Watch
+from foodchi.crawler.wording import counted, duration
 from foodchi.db import crawl_progress
 from foodchi.db.engine import Database
 from foodchi.db.tables.crawl import State, lists
@@ -22,7 +21,7 @@ from foodchi.errors import StoppedError
 def conclude(database: Database, job: Job, watch: Watch, facts: dict[str, Any]) -> None:
     """Raises if the crawl, though it ran its course, did not get what it came for."""
     counts, has_lists = persist(lambda: _stock(database, job))
-    facts["failed_pages"] = counts[State.FAILED]
+    facts.update(failed_pages=counts[State.FAILED], disallowed_pages=counts[State.DISALLOWED])
     finished = facts["ended"] == "finished"
     watch.judge_end(cut_short=not finished)
     settle_removals(database, job, watch)
@@ -45,7 +44,7 @@ def settle_removals(database: Database, job: Job, watch: Watch) -> None:
     watch.tally["removed_stars"] += settled.removed
     if settled.held:
         raise StoppedError(
-            f"Stopped: {settled.vanished:,} of the {settled.reread:,} stars that were read again have "
+            f"Stopped: {settled.vanished:,} of the {settled.reread:,} list entries that were read again have "
             "vanished, which is over a fifth, so none was removed. If they are really gone, crawl with "
             "--allow-removals.",
             "removals",
@@ -53,8 +52,13 @@ def settle_removals(database: Database, job: Job, watch: Watch) -> None:
 
 
 def layout_stop(database: Database, job: Job, drift: Drift) -> StoppedError:
-    persist(lambda: removals.settle(database, job.site, distrust=True))
-    sample = _keep_sample(database, job, drift)
+    def undo() -> None:
+        removals.settle(database, job.site, distrust=True)
+        with locked(database, job.site) as frontier:
+            revisits.pardon(frontier, job.started)
+
+    persist(undo)
+    sample = samples.keep(database, job.site.name, drift.body)
     command = shlex.join(["foodchi", "parse", job.site.name, drift.url, str(sample)])
     return StoppedError(
         f"Stopped: the layout of {job.site.name} seems to have changed, as nothing matches "
@@ -63,26 +67,19 @@ def layout_stop(database: Database, job: Job, drift: Drift) -> StoppedError:
     )
 
 
-def pardon(database: Database, job: Job) -> None:
-    def forgive() -> None:
-        with locked(database, job.site) as frontier:
-            revisits.pardon(frontier, job.started)
-
-    persist(forgive)
-
-
 def summary(facts: Mapping[str, Any]) -> str:
     share = facts["new_stars"] / max(facts["requests"], 1)
-    lines = [
-        f"Read {facts['pages']:,} pages and found {facts['new_stars']:,} new stars ({share:.1f} a request)."
-    ]
+    found = f"{counted(facts['pages'], 'page')} and found {counted(facts['new_stars'], 'new star')}"
+    lines = [f"Read {found} ({share:.1f} a request)."]
     if facts["removed_stars"]:
         lines.append(f"Stars removed: {facts['removed_stars']:,}.")
     if facts["failed_pages"]:
         lines.append(f"Pages that failed: {facts['failed_pages']:,}; the view crawl_failures lists them.")
+    if facts["disallowed_pages"]:
+        lines.append(f"Pages that robots.txt forbids: {facts['disallowed_pages']:,}.")
     if facts["ended"] != "finished":
         lines.append(
-            f"Reached --{facts['ended']} with {facts['pages_left']:,} known pages to go, about "
+            f"Reached --{facts['ended']} with {counted(facts['pages_left'], 'known page')} to go, about "
             f"{duration(facts['seconds_left'])} at this rate. Run it again to go on."
         )
     elif not facts["pages"]:
@@ -97,14 +94,3 @@ def _stock(database: Database, job: Job) -> tuple[dict[str, int], bool]:
         counts = crawl_progress.frontier(connection, job.site)
         by_state = {state.value: sum(c.pages for c in counts if c.state == state) for state in State}
         return by_state, bool(connection.scalar(sa.select(read)))
-
-
-def _keep_sample(database: Database, job: Job, drift: Drift) -> Path:
-    """Beside the SQLite file, or in the working folder. A service may be able to write in neither."""
-    sample = (database.path.parent if database.path else Path.cwd()) / f"foodchi-drift-{job.site.name}.html"
-    try:
-        sample.write_bytes(drift.body)
-    except OSError:
-        sample = Path(tempfile.mkdtemp(prefix="foodchi-")) / sample.name
-        sample.write_bytes(drift.body)
-    return sample

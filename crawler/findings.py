@@ -11,6 +11,7 @@ from foodchi.crawler.proxies import DIRECT
 from foodchi.crawler.robots import Robots
 from foodchi.crawler.settings import CrawlSettings
 from foodchi.crawler.sites.base import Pager
+from foodchi.crawler.wording import counted
 from foodchi.errors import StoppedError
 
 OK, FAILED, NOT_TRIED = "ok", "failed", "not tried"
@@ -38,7 +39,7 @@ class Finding(NamedTuple):
 class Result:
     findings: list[Finding]
     verdict: str
-    stop: StoppedError | None = None  # Set if no stars could be read.
+    stop: StoppedError | None = None  # Set if a crawl would not get far.
 
 
 def result(
@@ -53,7 +54,7 @@ def result(
     ]
     if obstacle := _obstacle(robots, pool, outcomes):
         cause, reason = obstacle
-        stop = StoppedError(f"No stars could be read: {reason}.", cause)
+        stop = StoppedError(f"A crawl would stop: {reason}.", cause)
         return Result(findings, str(stop), stop)
     caveat = " despite the failures above" if any(found.result == FAILED for found in findings) else ""
     pages_a_day = 86400 / robots.delay(settings.rate)
@@ -83,7 +84,7 @@ def _page(outcome: Outcome) -> Finding:
         "recipe": page.recipes,
         "link": outcome.found,
     }
-    parts = [f"{len(found):,} {name}{'s' * (len(found) > 1)}" for name, found in counts.items() if found]
+    parts = [counted(len(found), name) for name, found in counts.items() if found]
     parts += [_PAGERS[outcome.pager]] if address.list_id and page.stars else []
     parts += [f"{count} without {field}" for field, count in page.missing.items()]
     return Finding(address.kind, address.url, OK, ", ".join(parts) or "empty")

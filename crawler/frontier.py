@@ -69,7 +69,7 @@ class Frontier:
         for row in rows:
             self.moved(row.kind, row.state, state)
 
-    def add(self, found: Collection[Found], calm: int = CALMEST) -> None:
+    def add(self, found: Collection[Found], calm: int = CALMEST, unless_read_since: float = 0) -> None:
         """Queue the pages that are new, and those that a sitemap says have changed."""
         addresses = {address.url: address for address, _ in found}
         lastmods = {address.url: lastmod for address, lastmod in found if lastmod}
@@ -77,7 +77,11 @@ class Frontier:
             lastmods.pop(url, None)
         news = _newer(self.connection, [(self.site.id, *pair) for pair in lastmods.items()])
         _note_lastmod(self.connection, [(row.id, row.lastmod) for row in news])
-        changed = [row for row in news if row.state in (State.DONE, State.GONE) and row.changed]
+        changed = [
+            row
+            for row in news
+            if row.state in (State.DONE, State.GONE) and row.changed and row.fetched_at < unless_read_since
+        ]
         self.move(changed, State.STALE, RESTLESS)
 
     def continue_lists(self, list_ids: dict[Address, int]) -> None:
@@ -130,7 +134,7 @@ def _move(_: sa.Connection, given: sa.Subquery) -> Any:
 def _newer(_: sa.Connection, given: sa.Subquery) -> Any:
     # The site's clock is compared with ours only for a page that had no lastmod before.
     changed = given.c.lastmod > sa.func.coalesce(pages.c.lastmod, pages.c.fetched_at)
-    rows = sa.select(*pages.c["id", "kind", "state"], given.c.lastmod, changed.label("changed"))
+    rows = sa.select(*pages.c["id", "kind", "state", "fetched_at"], given.c.lastmod, changed.label("changed"))
     return rows.where(_same_url(given), given.c.lastmod > sa.func.coalesce(pages.c.lastmod, 0))
 
 

@@ -54,7 +54,8 @@ class Leases:
         # A page that is always refused must not be the only one ever tried of its kind.
         usual, wary = (State.LEASED, State.RETRY, State.PENDING), (State.LEASED, State.PENDING, State.RETRY)
         unread = [(kind, state) for kind in kinds for state in (wary if kind in struck else usual)]
-        stale = [(kind, State.STALE) for kind in kinds]
+        # Sitemaps first, since they say which of the other pages have changed.
+        stale = [(kind, State.STALE) for kind in sorted(kinds, key=_is_sitemap, reverse=True)]
         revisits = min(count, (self._credit + count) // (_FIRST_READS_PER_REVISIT + 1))
         in_turn = self._take(frontier, stale, revisits)
         tickets = self._take(frontier, unread, count - len(in_turn)) + in_turn
@@ -102,7 +103,7 @@ class Leases:
         for kind, state in queues:
             while frontier.count([kind], state) and next(rounds, None) is not None:
                 wanted = count - len(tickets)
-                if kind.endswith("sitemap") and state is not State.LEASED:
+                if _is_sitemap(kind) and state is not State.LEASED:
                     wanted = min(wanted, 1 - frontier.count([kind], State.LEASED))
                 if wanted <= 0:
                     break
@@ -148,6 +149,10 @@ class Leases:
                 return State.RETRY, attempts, blocks, 0
             case _:
                 return State.FAILED, most, blocks, 0
+
+
+def _is_sitemap(kind: str) -> bool:
+    return kind.endswith("sitemap")
 
 
 @batched(id=int, lease=int, due_at=float)

@@ -7,7 +7,7 @@ import time
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
-from foodchi.crawler import figures, revisits
+from foodchi.crawler import figures, revisits, scouting
 from foodchi.crawler.frontier import Frontier, locked
 from foodchi.crawler.leasing import Leases
 from foodchi.crawler.origins import Origins
@@ -98,7 +98,8 @@ class Ledger:
             adjust_pace(frontier, tally["pages"], bool(handover.blocks))
             figures.record(frontier, tally, handover.health)
             self._renew(frontier, handover.held)
-            all_awake = not robots.unread and self._wake(frontier, robots, delay)
+            all_woken = not robots.unread and self._wake(frontier, robots, delay)
+            all_awake = all_woken and scouting.queue_known_recipes(frontier, self._origins)
             pace = Pace(frontier, delay)
             count = min(handover.wanted, pace.free_within(BOOKING_SECONDS))
             tickets = self._leases.take(
@@ -116,7 +117,7 @@ class Ledger:
                 leased=frontier.count(kinds, State.LEASED),
                 all_awake=all_awake,
             )
-        if all_awake and self._is_time_to_wake(robots):
+        if all_woken and self._is_time_to_wake(robots):
             self._noted, self._next_wake = robots, time.monotonic() + _WAKE_SECONDS
         return grant
 
@@ -125,8 +126,8 @@ class Ledger:
     ) -> tuple[list[Outcome], list[Outcome], Counter[str]]:
         # Copies, since storing changes them and the transaction may have to run again.
         ours = [replace(outcome) for outcome in self._leases.still_ours(frontier, handover.outcomes)]
-        storing = Storing(frontier, self._origins, [o for o in ours if o.verdict in SETTLED])
-        new_stars = storing.store(self._lookout, self._job.settings.max_list_pages)
+        storing = Storing(frontier, self._job, self._origins, [o for o in ours if o.verdict in SETTLED])
+        new_stars = storing.store(self._lookout)
         given_up = self._leases.hand_in(frontier, ours, storing.list_ids, struck)
         storing.follow_up()
         tally = Counter(

@@ -21,6 +21,7 @@ class Step(Enum):
     END = auto()
     STRAY = auto()  # The page belongs to an earlier pass, which a new one has replaced.
     REPEAT = auto()  # It repeats the list's last page, as some sites do past the end.
+    CUT = auto()  # It is gone, though it was there last time and the page before still promises it.
     BROKEN = auto()
 
 
@@ -59,11 +60,11 @@ class ListState:
         """Take in a page and say what follows."""
         number = outcome.address.page
         if number == 1:
-            self.trail, self.pager = [], None
+            self.abandon()
         if number != len(self.trail) + 1:
             return Step.STRAY
         if outcome.verdict is Verdict.GONE:
-            return Step.END
+            return Step.CUT if self.pager == Pager.NEXT and self.length >= number else Step.END
         mark = outcome.digest if outcome.stars and outcome.digest else _EMPTY
         unannounced = self.pager == Pager.ABSENT
         if mark != _EMPTY and mark in self.trail:
@@ -83,6 +84,9 @@ class ListState:
 
     def complete(self) -> None:
         self.passes, self.length = self.passes + 1, len(self.trail)
+        self.abandon()
+
+    def abandon(self) -> None:
         self.trail, self.pager = [], None
 
     def _may_go_on(self, outcome: Outcome, lookout: Lookout) -> bool:

@@ -87,7 +87,10 @@ class Pool:
             self._states.reset()
 
     def serves(self, kind: str) -> bool:
-        return any(self._free(self._states.good, kind)) or any(self._free(self._candidates, kind))
+        return self.has_good(kind) or any(self._free(self._candidates, kind))
+
+    def has_good(self, kind: str) -> bool:
+        return any(self._free(self._states.good, kind))
 
     def take(self, kind: str, *, explore: bool = True) -> Route | None:
         """A route for one request. Call `release` when it has ended."""

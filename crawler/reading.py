@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
@@ -40,13 +41,11 @@ def read(origins: Origins, ticket: Ticket, address: Address, answer: Answer) -> 
         return outcome(Verdict.GONE)
     if not answer.redirect:
         return outcome(Verdict.ERROR, f"HTTP {answer.status}")
-    if not origins.request_url(answer.redirect):
-        return outcome(Verdict.HOPELESS, f"redirects off the site, to {host_of(answer.redirect)}")
-    if not (target := moved_to(origins, address, answer.redirect)):
+    if target := moved_to(origins, address, answer.redirect):
+        return replace(outcome(Verdict.GONE), found=_found(origins, [(target.url, None)]))
+    if origins.request_url(answer.redirect):
         return outcome(Verdict.HOPELESS, "redirects in a circle")
-    moved = outcome(Verdict.GONE)
-    moved.found = _found(origins, [(target.url, None)])
-    return moved
+    return outcome(Verdict.HOPELESS, f"redirects off the site, to {host_of(answer.redirect)}")
 
 
 def moved_to(origins: Origins, address: Address, redirect: str) -> Address | None:

@@ -6,7 +6,7 @@ imported. Nothing goes until the crawl's misses have been judged together, since
 about the site than about its users.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -54,13 +54,22 @@ def count_misses(frontier: Frontier, complete: Sequence[ListState]) -> None:
     """Count the entries that the pass just ended did not see, in lists that had been read before."""
     connection = frontier.connection
     _lose_sight(connection, [(state.id, len(state.trail) + 1, 2**30) for state in complete])
-    for reread, vanished in _tally(connection, [(state.id, state.passes) for state in complete]):
-        frontier.shared["reread"] += reread
-        frontier.shared["vanished"] += vanished
+    _add_to_tally(frontier, _tally(connection, [(state.id, state.passes) for state in complete]))
     missing = set(map(tuple, _miss(connection, [(state.id,) for state in complete])))
     _flag(connection, missing)
     _forget_validators(connection, missing)
     revisits.expect_change(frontier, [list_id for (list_id,) in missing])
+
+
+def count_unreachable(frontier: Frontier, first_missing_pages: Mapping[int, int]) -> None:
+    """Entries behind a page that has broken off their list count as vanished, but not as missed."""
+    _add_to_tally(frontier, _tally_from_page(frontier.connection, first_missing_pages.items()))
+
+
+def _add_to_tally(frontier: Frontier, counts: Sequence[tuple[int, int]]) -> None:
+    for reread, vanished in counts:
+        frontier.shared["reread"] += reread
+        frontier.shared["vanished"] += vanished
 
 
 def settle(database: Database, site: Site, *, allow: bool = False, distrust: bool = False) -> Settlement:
@@ -122,6 +131,12 @@ def _tally(_: sa.Connection, given: sa.Subquery) -> Any:
         entries.c.first_pass < given.c.passes,
         open_question,
     )
+
+
+@batched(list_id=int, page=int)
+def _tally_from_page(_: sa.Connection, given: sa.Subquery) -> Any:
+    unreachable = sa.func.count().filter(entries.c.page >= given.c.page)
+    return sa.select(sa.func.count(), unreachable).where(entries.c.list_id == given.c.list_id)
 
 
 @batched(list_id=int)

@@ -4,7 +4,7 @@ import logging
 
 from foodchi.crawler.ledger import Grant
 from foodchi.crawler.outcomes import Outcome, Verdict
-from foodchi.crawler.reports import PAGER, Drift, Report, Trouble
+from foodchi.crawler.reports import EMPTY, PAGER, Drift, Report, Trouble
 from foodchi.crawler.sites.base import Pager, Site
 
 log = logging.getLogger(__name__)
@@ -34,8 +34,12 @@ def _describe_error(outcome: Outcome, report: Report, site: Site) -> None:
 
 
 def _describe_layout(outcome: Outcome, report: Report, site: Site) -> None:
-    if outcome.stars or not outcome.address.list_id:  # An empty list proves nothing either way.
+    if outcome.stars or not outcome.address.list_id:
         report.layout.append((outcome.ticket.kind, None))
+    if outcome.stars:
+        report.layout.append((EMPTY, None))
+    elif outcome.address.list_id and outcome.address.page == 1 and outcome.ticket.stars != 0:
+        report.layout.append((EMPTY, Drift(site.stars_selector, outcome.ticket.url, outcome.body)))
     if outcome.past_pager and outcome.verdict is Verdict.READ:
         report.layout.append((PAGER, Drift(site.pager_selector, outcome.ticket.url, outcome.body)))
     elif outcome.pager == Pager.NEXT:

@@ -33,8 +33,8 @@ class Trouble(NamedTuple):
     asked: float = 0  # Seconds that the site asked us to wait.
 
 
-PAGER = "pager"
-"""A topic in `Report.layout`. The others are the kinds of page."""
+PAGER, EMPTY = "(pager)", "(empty)"
+"""Topics in `Report.layout`. The others are the kinds of page."""
 
 
 class Drift(NamedTuple):

@@ -1,11 +1,11 @@
 """Makes pages due again: those that are old, sooner if they tend to change, and those that failed."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 import sqlalchemy as sa
 
-from foodchi.crawler.frontier import CALMEST, RESTLESS, Frontier
+from foodchi.crawler.frontier import CALMEST, INSIDE_LIST, NEXT_IN_LIST, RESTLESS, Frontier
 from foodchi.crawler.sites.base import Kind
 from foodchi.db.batch import batched
 from foodchi.db.tables.crawl import State, pages
@@ -32,13 +32,18 @@ def wake(frontier: Frontier, kinds: Mapping[str, Kind], refresh_after: float, st
     return True
 
 
+def recently(frontier: Frontier, started: float) -> float:
+    """Pages read since this time are not read again: a crawl must end, and its two passes be apart."""
+    return max(started, frontier.now - _DAY)
+
+
 def expect_change(frontier: Frontier, list_ids: Collection[int]) -> None:
     """Come back soon to these lists."""
     _hasten(frontier.connection, [(list_id,) for list_id in list_ids])
 
 
 def pardon(frontier: Frontier, started: float) -> None:
-    """Give their attempts back to the pages that went wrong in a crawl that the site was to blame for."""
+    """Give their attempts back to the pages that went wrong in this crawl."""
     charged = pages.update().where(
         pages.c.site_id == frontier.site.id,
         pages.c.state.in_([State.RETRY.value, State.FAILED.value]),
@@ -54,16 +59,22 @@ def pardon(frontier: Frontier, started: float) -> None:
 def _sleepers(
     frontier: Frontier, kinds: Mapping[str, Kind], refresh_after: float, started: float
 ) -> Iterator[tuple[str, State, sa.ColumnElement[bool]]]:
-    # A crawl reads no page twice in a day, or with a short `refresh_after` it would never end.
-    earlier = max(started, frontier.now - _DAY)
+    earlier = recently(frontier, started)
     for name, kind in kinds.items():
-        yield name, State.FAILED, pages.c.due_at < earlier
-        yield name, State.DISALLOWED, pages.c.due_at < frontier.shared["robots_changed_at"]
+        yield name, State.FAILED, _moved_before(earlier)
+        yield name, State.DISALLOWED, _moved_before(frontier.shared["robots_changed_at"])
         if kind.revisit or not refresh_after:
             for calm in range(RESTLESS, CALMEST + 1):
                 cutoff = min(earlier, frontier.now - refresh_after / 2 ** (CALMEST - calm))
                 for state in (State.DONE, State.GONE):
-                    yield name, state, sa.and_(pages.c.calm == calm, pages.c.due_at < cutoff)
+                    yield name, state, _moved_before(cutoff, [calm])
+
+
+def _moved_before(
+    moment: float, calms: Iterable[int] = range(NEXT_IN_LIST, INSIDE_LIST + 1)
+) -> sa.ColumnElement[bool]:
+    # Naming each calm lets the index skip the pages that are not due.
+    return sa.and_(pages.c.calm.in_(list(calms)), pages.c.due_at < moment)
 
 
 @batched(list_id=int)

@@ -1,5 +1,7 @@
 """robots.txt. Only 404 and 410 mean "no rules": any other failure means that we do not know them."""
 
+import math
+
 from protego import Protego
 
 from foodchi.crawler.download import Answer
@@ -31,7 +33,7 @@ class Robots:
     def crawl_delay(self) -> float | None:
         """The longest that any host asks for."""
         delays = (rules.crawl_delay(self._user_agent) for rules in self._rules.values())
-        return max(filter(None, delays), default=None)
+        return max((delay for delay in delays if delay and 0 < delay < math.inf), default=None)
 
     def delay(self, rate: float | None) -> float:
         """Seconds between requests to the site."""

@@ -35,7 +35,7 @@ Span = Annotated[Duration, AfterValidator(_positive)]
 class CrawlSettings(Settings):
     proxies: FilePath | None = None
     workers: int = Field(default=1, ge=1, le=64)
-    rate: float | None = Field(default=None, gt=0)
+    rate: float | None = Field(default=None, gt=0.00001)
     max_pages: int | None = Field(default=None, ge=1)
     max_time: Span | None = None
     start: list[str] = Field(default_factory=list)
@@ -47,7 +47,7 @@ class CrawlSettings(Settings):
     # The rest have no flag.
     concurrency: int = Field(default=8, ge=1, le=256)
     timeout: Span = timedelta(seconds=20)
-    patience: Span = timedelta(seconds=75)
+    patience: Span = timedelta(seconds=60)
     retry_wait: Span = timedelta(seconds=1)
     lease: Span = timedelta(seconds=20)
     max_attempts: int = Field(default=4, ge=1, le=12)

@@ -161,6 +161,7 @@ class FrontierSpider(SiteSpider):
                 await self._courier.read_robots(root, route)
             finally:
                 self._pool.release(route)
+        self._last_sent = max(self._last_sent, time.monotonic())  # A worker's first request leaves late.
         if self._next_search == patient_until:
             self._next_search = 0
         self._news.set()

@@ -10,6 +10,7 @@ from foodchi.crawler.frontier import Frontier
 from foodchi.crawler.origins import Origins
 from foodchi.crawler.outcomes import Outcome, Verdict
 from foodchi.crawler.passes import ListState, Lookout, Step
+from foodchi.crawler.reports import Job
 from foodchi.crawler.sites.base import Address, Page
 from foodchi.db.batch import batched, insert_from, update_from
 from foodchi.db.tables.crawl import lists
@@ -18,8 +19,9 @@ from foodchi.db.tables.crawl import lists
 class Storing:
     """The settled pages of one transaction. Call `store`, hand the pages in, then call `follow_up`."""
 
-    def __init__(self, frontier: Frontier, origins: Origins, outcomes: Sequence[Outcome]) -> None:
+    def __init__(self, frontier: Frontier, job: Job, origins: Origins, outcomes: Sequence[Outcome]) -> None:
         self._frontier = frontier
+        self._job = job
         self._origins = origins
         # Later pages first, so that the end of an old pass is not taken for part of a new one.
         self._outcomes = sorted(outcomes, key=lambda outcome: -outcome.address.page)
@@ -27,12 +29,13 @@ class Storing:
         self._lists = self._load_lists()
         self._next_pages: dict[Address, int] = {}
         self._complete: dict[int, ListState] = {}
+        self._cut: dict[int, int] = {}  # The first missing page, by list.
 
     @property
     def list_ids(self) -> dict[str, int]:
         return {key: state.id for key, state in self._lists.items()}
 
-    def store(self, lookout: Lookout, max_list_pages: int) -> int:
+    def store(self, lookout: Lookout) -> int:
         """Returns the number of new stars."""
         shared = self._frontier.shared
         shared["full_page"] = max([shared["full_page"], *(outcome.stars for outcome in self._outcomes)])
@@ -40,13 +43,15 @@ class Storing:
         states = [self._lists.get(outcome.address.list_id or "") for outcome in self._outcomes]
         for outcome, state in zip(self._outcomes, states, strict=True):
             if state:
-                self._advance(outcome, state, state.step(outcome, lookout, max_list_pages))
+                self._advance(outcome, state, state.step(outcome, lookout, self._job.settings.max_list_pages))
         read_before = [bool(state and state.passes) for state in states]
         stored = records.store(self._frontier, [outcome.page for outcome in self._outcomes], read_before)
         sightings = [
             removals.Sighting(state, outcome.address.page, pairs, outcome.ticket.fetched_at is not None)
             for outcome, state, pairs in zip(self._outcomes, states, stored.pairs, strict=True)
-            if state and outcome.verdict in (Verdict.READ, Verdict.GONE)
+            if state
+            and outcome.verdict in (Verdict.READ, Verdict.GONE)
+            and self._cut.get(state.id) != outcome.address.page
         ]
         removals.note_sightings(self._frontier, sightings)
         return stored.new_stars
@@ -54,14 +59,16 @@ class Storing:
     def follow_up(self) -> None:
         frontier = self._frontier
         changed = {self._lists[key].id for o in self._outcomes if (key := o.address.list_id) and o.changed}
-        revisits.expect_change(frontier, changed)
+        revisits.expect_change(frontier, changed | self._cut.keys())
+        removals.count_unreachable(frontier, self._cut)
         removals.count_misses(frontier, [state for state in self._complete.values() if state.passes])
         for state in self._complete.values():
             state.complete()
         rows = [(s.id, s.passes, s.length, " ".join(s.trail), s.pager) for s in self._lists.values()]
         _save_lists(frontier.connection, rows)
         frontier.continue_lists(self._next_pages)
-        frontier.add([link for outcome in self._outcomes for link in outcome.found])
+        links = [link for outcome in self._outcomes for link in outcome.found]
+        frontier.add(links, unless_read_since=revisits.recently(frontier, self._job.started))
 
     def _advance(self, outcome: Outcome, state: ListState, step: Step) -> None:
         address = outcome.address
@@ -74,7 +81,10 @@ class Storing:
             following := self._origins.list_page(address.list_id or "", address.page + 1)
         ):
             self._next_pages[following] = state.id
-        elif step in (Step.GO_ON, Step.END, Step.REPEAT):
+        elif step is Step.CUT and not self._job.settings.allow_removals:
+            self._cut[state.id] = address.page
+            state.abandon()
+        elif step not in (Step.STRAY, Step.BROKEN):
             self._complete[state.id] = state
 
     def _load_lists(self) -> dict[str, ListState]:

@@ -3,17 +3,17 @@
 import logging
 import math
 import time
-from collections import Counter, defaultdict, deque
+from collections import Counter
 
-from foodchi.crawler.reports import Drift, Report, Trouble
+from foodchi.crawler.layout import Layout
+from foodchi.crawler.reports import Report, Trouble
 from foodchi.crawler.settings import CrawlSettings
+from foodchi.crawler.wording import counted, duration
 from foodchi.db.crawl_progress import Outlook
 from foodchi.errors import StoppedError
 
 log = logging.getLogger(__name__)
 
-# The layout has changed when half of this many recent pages of one kind have drifted.
-_LAYOUT_WINDOW = 20
 # Patience lasts at least this many requests, however slow the rate.
 _PATIENT_REQUESTS = 12
 # A site that asks for a longer wait is left to the next crawl.
@@ -29,16 +29,11 @@ _ADVICE = {
 }
 
 
-class LayoutChanged(Exception):
-    def __init__(self, drift: Drift) -> None:
-        self.drift = drift
-
-
 class Watch:
     def __init__(self, settings: CrawlSettings) -> None:
         self._patience = settings.patience.total_seconds()
         self._began = time.monotonic()
-        self._layout: dict[str, deque[Drift | None]] = defaultdict(lambda: deque(maxlen=_LAYOUT_WINDOW))
+        self._layout = Layout(believe_empty_lists=settings.allow_removals)
         self._last_log = ""
         self._forget_troubles()
         self.tally: Counter[str] = Counter()
@@ -53,8 +48,7 @@ class Watch:
             if message != self._last_log:  # Workers often have the same thing to say.
                 log.log(level, "%s", message)
             self._last_log = message
-        for topic, drift in report.layout:
-            self._layout[topic].append(drift)
+        self._layout.take(report.layout)
         if report.tally["pages"] or report.waiting_for_database or report.robots:
             self._forget_troubles()
         else:
@@ -67,19 +61,19 @@ class Watch:
             raise report.error
         if report.stop:
             raise _stopped(report.stop)
-        self._judge_layout(_LAYOUT_WINDOW)
+        self._layout.judge(at_end=False)
         if not self._trouble:
             return
         patience = max(self._patience, _PATIENT_REQUESTS * self.outlook.seconds_per_request)
         enough = _ENOUGH_ERRORS if self._trouble.cause == "errors" else _ENOUGH_TROUBLES
         if self._troubles >= enough and self._next_try > self._since + patience:
-            raise _stopped(self._trouble, self._wait)
+            raise _stopped(self._trouble, self._wait, self.outlook.pages_left)
 
     def judge_end(self, *, cut_short: bool) -> None:
         """Raise if a crawl that ran to its end, or to its budget, must not pass for a success."""
-        self._judge_layout(0)
+        self._layout.judge(at_end=True)
         if cut_short and self._trouble and not self.tally["pages"]:
-            raise _stopped(self._trouble, self._wait)
+            raise _stopped(self._trouble, self._wait, self.outlook.pages_left)
         failed = self.tally["newly_failed"]
         if failed >= max(_ENOUGH_TROUBLES, self.tally["list_pages"]):
             raise _stopped(
@@ -93,6 +87,8 @@ class Watch:
         note = f"{self.tally['pages']:,} pages, {stars:,} new stars, {stars / max(requests, 1):.1f} a request"
         if self._trouble and self._wait > 1:
             return f"{note}; resting for {duration(self._wait)}"
+        if not self.outlook.pages_left:
+            return note
         return f"{note}; {self.outlook.pages_left:,} pages to go, about {duration(self.seconds_left)}"
 
     @property
@@ -130,20 +126,8 @@ class Watch:
         self._troubles += 1
         self._resting_until = now + trouble.wait
 
-    def _judge_layout(self, least_pages: int) -> None:
-        for window in self._layout.values():
-            drifts = [drift for drift in window if drift]
-            if 2 * len(drifts) >= max(len(window), least_pages):
-                raise LayoutChanged(drifts[-1])
 
-
-def duration(seconds: float) -> str:
-    for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60)):
-        if seconds >= 2 * size:
-            return f"{seconds / size:,.0f} {unit}"
-    return f"{seconds:.0f} s"
-
-
-def _stopped(trouble: Trouble, wait: float = 0) -> StoppedError:
+def _stopped(trouble: Trouble, wait: float = 0, pages_left: int = 0) -> StoppedError:
     rest = f" Requests rest for another {duration(wait)}." if wait >= 1 else ""
-    return StoppedError(f"Stopped: {trouble.message}.{rest} {_ADVICE[trouble.cause]}", trouble.cause)
+    left = f" with {counted(pages_left, 'page')} to go" if pages_left else ""
+    return StoppedError(f"Stopped{left}: {trouble.message}.{rest} {_ADVICE[trouble.cause]}", trouble.cause)

@@ -118,6 +118,7 @@ class Site(ABC):
     start_urls: Sequence[str]
     kinds: Mapping[str, Kind]
     pager_selector: str = "the pager"  # Named when a list turns out to go on past a missing pager.
+    stars_selector: str = "a list's entries"  # Named when list after list is empty.
 
     @abstractmethod
     def locate(self, url: str) -> Address | None:

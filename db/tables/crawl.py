@@ -39,6 +39,7 @@ crawl_sites = sa.Table(
     sa.Column("robots_digest", sa.Text),
     sa.Column("robots_changed_at", sa.Double, nullable=False, server_default="0"),
     _counter("full_page"),  # The most stars seen on one page.
+    _counter("scouted_recipe_id"),  # The recipes up to this one have had their pages queued.
     _counter("reread"),  # List entries looked for again since removals were last settled,
     _counter("vanished"),  # and how many of them were not found.
 )

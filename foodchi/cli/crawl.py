@@ -95,7 +95,7 @@ def check(
 ) -> None:
     """Try robots.txt, each proxy and one page of each kind, and say what works. Stores nothing.
 
-    Takes the flags of `crawl`. Exits with 3 if a crawl would get no stars.
+    Takes the flags of `crawl`. Exits with 3 if a crawl would stop early.
 
     Example: foodchi check xiachufang
     """

@@ -90,6 +90,31 @@ def test_a_pass_that_never_reaches_the_end_removes_nothing(rig):
     assert rig.stars() == before
 
 
+def test_later_pages_that_give_404_take_no_stars_with_them(make_rig, database):
+    rig = make_rig(database, page_size=4)
+    rig.crawl()
+    mend = inject(rig.site, status(404), path=f"/recipe_list/{rig.long_list().id}/.page=6")
+    rig.recrawl()
+    rig.recrawl()
+    assert rig.has_all_stars()
+
+    mend()
+    inject(rig.site, status(404), path="page=2")
+    rig.stopped("removals", refresh_after="0s")
+    assert rig.has_all_stars()
+
+
+def test_one_crawl_makes_one_pass_though_the_sitemap_also_names_the_list(rig):
+    rig.crawl()
+    before, found = rig.stars(), rig.short_list()
+    rig.world.delete_list(found.id)
+    inject(rig.site, faults.slow(1), path="/sitemap/recipe_list")
+    rig.recrawl()
+
+    assert len(rig.hits(f"/recipe_list/{found.id}/")) == 1
+    assert rig.stars() == before
+
+
 def test_unchanged_pages_are_asked_for_conditionally_and_later_pages_still_read(rig):
     rig.crawl()
     found = rig.long_list()
@@ -201,6 +226,15 @@ def test_drift_stops_a_large_crawl_early_and_keeps_a_sample_for_parse(make_rig, 
     message = rig.stopped("layout")
     assert len(rig.hits("/recipe_list/")) < 200
     assert "a.avatar-link" in cli(*shlex.split(message.partition("sample: foodchi ")[2]), status=3).err
+
+
+def test_lists_that_are_all_empty_are_drift(make_rig):
+    rig = make_rig(users=15)
+    for found in list(rig.world.lists()):
+        for recipe_id in found.recipe_ids:
+            rig.world.remove_star(found.id, recipe_id)
+
+    rig.stopped("layout")
 
 
 def test_one_odd_page_is_not_drift(http_rig):

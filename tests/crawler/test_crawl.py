@@ -92,10 +92,15 @@ def test_without_a_list_sitemap_links_lead_to_every_list(make_rig):
     inject(rig.site, status(404), path="^/explore/menu/")
     rig.crawl()
 
-    linked = {
-        star for found in rig.world.lists() for star in ((found.owner_id, id_) for id_ in found.recipe_ids)
-    }
-    assert rig.stars() == linked
+    assert rig.has_all_stars()
+
+
+def test_one_list_leads_through_its_recipes_to_the_others(make_rig, database):
+    rig = make_rig(database)
+    inject(rig.site, status(404), path="^/(sitemap|explore)")
+    rig.crawl(start=[rig.url_of(rig.short_list())])
+
+    assert rig.has_all_stars()
 
 
 def test_start_replaces_the_sitemap_and_enters_a_list_at_its_first_page(http_rig):

@@ -129,6 +129,17 @@ def test_one_bad_url_fails_after_bounded_tries_and_is_tried_in_the_next_crawl(ht
     assert rig.has_all_stars()
 
 
+def test_a_last_page_that_hangs_is_not_taken_for_dead_proxies(http_rig):
+    found = http_rig.short_list()
+    inject(http_rig.site, faults.never_answer, path=LISTS)
+    proxies = http_rig.proxies("healthy", "dead")
+
+    http_rig.stopped(
+        "no-list", proxies=proxies, start=[http_rig.url_of(found)], timeout="0.7s", patience="1s"
+    )
+    assert http_rig.pages("failed") == 1
+
+
 def test_no_proxy_is_blamed_for_a_404_a_308_a_500_or_a_missing_robots_txt(http_rig):
     rig, moved, broken = http_rig, http_rig.long_list(), next(iter(http_rig.world.stars()))[1]
     inject(rig.site, status(404), path="/robots.txt")

@@ -28,7 +28,7 @@ def await_requests(rig, count=1):
 
 
 def test_twenty_kills_with_bad_proxies_end_in_exactly_the_sites_stars(make_rig, database):
-    rig = make_rig(database, users=150, recipes=100, page_size=4, latency=0.05)
+    rig = make_rig(database, users=80, recipes=100, page_size=4, latency=0.05)
     proxies = rig.proxies("healthy", "dead", "throttled", "silent", "healthy")
     settings = {"proxies": proxies, "workers": 2, "lease": "2s", "timeout": "2s"}
     chance = random.Random(9)
@@ -42,7 +42,10 @@ def test_twenty_kills_with_bad_proxies_end_in_exactly_the_sites_stars(make_rig, 
         elif kill == 20:
             command.kill()
         else:
-            os.kill(chance.choice(wait_until(command.workers)), signal.SIGKILL)
+            victim = chance.choice(wait_until(command.workers))
+            os.kill(victim, signal.SIGKILL)
+            while victim in command.workers():
+                time.sleep(0.02)
     wait_until(lambda: not processes_in_group(command.pid), seconds=15)
     assert rig.stars() < rig.world.stars()
 
@@ -53,16 +56,16 @@ def test_twenty_kills_with_bad_proxies_end_in_exactly_the_sites_stars(make_rig, 
 
 @pytest.mark.parametrize(("number", "send"), [(signal.SIGINT, os.killpg), (signal.SIGTERM, os.kill)])
 def test_a_signal_commits_releases_and_exits_while_requests_hang(rig, number, send):
-    inject(rig.site, never_answer, path="^/recipe/")
+    inject(rig.site, never_answer, after=12)
     command = rig.start(workers=2, timeout="60s")
-    wait_until(lambda: rig.hits("/recipe/") and rig.stars() == rig.world.stars())
+    wait_until(lambda: len(rig.hits()) > 14)
     assert not listening_sockets(processes_in_group(command.pid))
 
     send(command.pid, number)
     command.wait(5)
     command.finish(130)
     assert not processes_in_group(command.pid)
-    assert rig.pages("leased") == 0
+    assert (rig.pages("leased"), rig.pages("done") + rig.pages("gone")) == (0, 11)
     assert rig.query("SELECT status FROM runs") == [("stopped",)]
 
 
