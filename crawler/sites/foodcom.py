@@ -41,6 +41,7 @@ class Foodcom(Site):
     origins = (WWW, API)
     start_urls = (f"{WWW}/sitemap.xml",)
     pager_selector = "total"
+    stars_selector = "data.items"
     kinds: Mapping[str, Kind] = {
         "sitemap": Kind(stars=100),
         "member-reviews": Kind(stars=10),

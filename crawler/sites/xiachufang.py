@@ -43,6 +43,7 @@ class Xiachufang(Site):
     name = "xiachufang"
     origins = ("https://www.xiachufang.com",)
     pager_selector = "div.pager a.next"
+    stars_selector = CARDS
     # One shard names weeks' worth of lists, so the next is opened only when those are read.
     kinds: Mapping[str, Kind] = {
         "sitemap": Kind(stars=100),
