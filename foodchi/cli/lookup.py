@@ -2,9 +2,10 @@
 
 import logging
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
+from typer.core import TyperCommand
 
 from foodchi.cli.options import ConfigOption, DbOption, JsonOption, SiteOption, load_config, one_site
 from foodchi.cli.output import print_json, print_table
@@ -28,11 +29,21 @@ _COLUMNS = {
 }
 
 
-@app.command()
+class _SeveralLikes(TyperCommand):
+    """Reads `--likes A B` as `--likes A --likes B`, since an option takes only one value."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        spelt_out: list[str] = []
+        for argument in args:
+            if spelt_out[-2:-1] == ["--likes"] and not argument.startswith("-"):
+                spelt_out.append("--likes")
+            spelt_out += argument.split("=", 1) if argument.startswith("--likes=") else [argument]
+        return super().parse_args(ctx, spelt_out)
+
+
+@app.command(cls=_SeveralLikes)
 def recommend(
-    user: Annotated[
-        list[str] | None, typer.Argument(metavar="[USER]", help="The site's id of a user.")
-    ] = None,
+    user: Annotated[str | None, typer.Argument(metavar="USER", help="The site's own id of a user.")] = None,
     likes: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME...", help="Dishes that someone new likes; at recipe level also recipes."),
@@ -56,25 +67,23 @@ def recommend(
 ) -> None:
     """Show a user's list, or make one for someone new.
 
-    Example: foodchi recommend --likes 红烧肉 "mapo tofu" --without peanut --db foodchi-demo.db
+    Example: foodchi recommend --likes 回锅肉 "mapo tofu" --without peanut --db foodchi-demo.db
     """
-    # An option takes one value, so the further names after --likes arrive as arguments.
-    words = user or []
-    if not likes and len(words) != 1:
+    if (user is None) == (not likes):
         raise BadInputError(
-            "Name one user, or some dishes with --likes. To leave out more, repeat --without."
+            "Name either one user, or dishes after --likes. Repeat --without to leave out more."
         )
 
     from foodchi.lookup import lists, users
 
     with one_site(load_config(config, db, site)) as (database, chosen), database.read() as connection:
-        if likes:
+        if user is None:
             from foodchi.lookup.names import DishNames
 
             lister = lists.Lister(connection, chosen, level, top, without or ())
-            answer = lister.for_likes(DishNames.load(connection, chosen), likes + words)
+            answer = lister.for_likes(DishNames.load(connection, chosen), likes or ())
         else:
-            known = users.find(connection, chosen, words[0])
+            known = users.find(connection, chosen, user)
             answer = lists.Lister(connection, chosen, level, top, without or ()).for_user(known)
     for note in answer.notes:
         log.info("%s", note)

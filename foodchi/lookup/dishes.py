@@ -9,6 +9,23 @@ from foodchi.db.sites import Site
 from foodchi.db.tables.core import recipes
 from foodchi.db.tables.dishes import dish_popularity, dishes, recipe_dishes
 
+_SITE = sa.bindparam("site", type_=sa.BigInteger)
+_USERS = sa.func.coalesce(dish_popularity.c.users, 0).label("users")
+_DISHES = (
+    sa.select(dishes.c.id, dishes.c.name, dishes.c.name_en, dishes.c.pinyin, dishes.c.family, _USERS)
+    .outerjoin(
+        dish_popularity, (dish_popularity.c.site_id == _SITE) & (dish_popularity.c.dish_id == dishes.c.id)
+    )
+    .order_by(_USERS.desc(), dishes.c.id)
+)
+_COOKED = (
+    sa.select(recipe_dishes.c.dish_id)
+    .join(recipes, recipes.c.id == recipe_dishes.c.recipe_id)
+    .where(recipes.c.site_id == _SITE)
+)
+_OF_SITE = _DISHES.where(dishes.c.id.in_(_COOKED))
+_BY_KEY = _DISHES.where(dishes.c.id.in_(sa.bindparam("keys")))
+
 
 class Dish(NamedTuple):
     id: int
@@ -26,22 +43,10 @@ def label(name: str, name_en: str | None) -> str:
 
 def of_site(connection: sa.Connection, site: Site) -> list[Dish]:
     """Every dish that the site has a recipe for, best liked first."""
-    cooked = (
-        sa.select(recipe_dishes.c.dish_id)
-        .join(recipes, recipes.c.id == recipe_dishes.c.recipe_id)
-        .where(recipes.c.site_id == site.id)
-    )
-    return _read(connection, site, dishes.c.id.in_(cooked))
+    return list(map(Dish._make, connection.execute(_OF_SITE, {"site": site.id})))
 
 
 def by_key(connection: sa.Connection, site: Site, keys: Collection[int]) -> dict[int, Dish]:
     """These dishes, best liked first."""
-    return {dish.id: dish for dish in _read(connection, site, dishes.c.id.in_(keys))}
-
-
-def _read(connection: sa.Connection, site: Site, wanted: sa.ColumnElement[bool]) -> list[Dish]:
-    users = sa.func.coalesce(dish_popularity.c.users, 0).label("users")
-    counted = (dish_popularity.c.site_id == site.id) & (dish_popularity.c.dish_id == dishes.c.id)
-    query = sa.select(dishes.c.id, dishes.c.name, dishes.c.name_en, dishes.c.pinyin, dishes.c.family, users)
-    query = query.outerjoin(dish_popularity, counted).where(wanted).order_by(users.desc(), dishes.c.id)
-    return list(map(Dish._make, connection.execute(query)))
+    rows = connection.execute(_BY_KEY, {"site": site.id, "keys": list(keys)}).all()
+    return {dish.id: dish for dish in map(Dish._make, rows)}

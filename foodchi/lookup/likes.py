@@ -75,5 +75,5 @@ def _as_recipes(
     if recipe := recipe or recipes.titled(connection, site, text, dish.id if dish else None):
         return Like(text, recipe.dish, recipe.dish_en, recipe.recipe_id, recipe.title), [recipe.key]
     dish = dish or names.understand(text)
-    best = recipes.most_starred(connection, site, dish.id, _RECIPES_OF_A_DISH)
-    return Like(text, dish.name, dish.name_en), [recipe.key for recipe, _ in best]
+    best = recipes.best(connection, site, dish.id, _RECIPES_OF_A_DISH)
+    return Like(text, dish.name, dish.name_en), [recipe.key for recipe in best]

@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from foodchi.db.sites import Site
-from foodchi.db.tables.core import is_starred, recipes, stars
+from foodchi.db.tables.core import is_liked, is_starred, recipes, sites, stars
 from foodchi.db.tables.dishes import dishes, recipe_dishes
 
 
@@ -45,38 +45,55 @@ _RECIPES = sa.select(
         dishes, dishes.c.id == recipe_dishes.c.dish_id
     )
 )
+# Built once, since building a statement takes longer than running it.
+_BY_KEY = _RECIPES.where(recipes.c.id.in_(sa.bindparam("keys")))
+_BY_ID = _RECIPES.where(
+    recipes.c.site_id == sa.bindparam("site"), recipes.c.external_id.in_(sa.bindparam("ids"))
+)
+
 _STARS = sa.select(sa.func.count()).where(stars.c.recipe_id == recipes.c.id, is_starred).scalar_subquery()
+_NET_LIKES = (
+    sa.select(sa.func.coalesce(sa.func.sum(sa.case((is_liked, 1), else_=-1)), 0))
+    .where(sites.c.id == recipes.c.site_id, stars.c.recipe_id == recipes.c.id, is_starred)
+    .scalar_subquery()
+)
+_HAS_RATINGS = sa.exists().where(sites.c.id == recipes.c.site_id, sites.c.top_rating.is_not(None))
+# Likes net of low ratings, as training picks a dish's recipe. A plain count needs only the index.
+_BEST_FIRST = (sa.case((_HAS_RATINGS, _NET_LIKES), else_=_STARS).desc(), recipes.c.id)
 
 
 def by_key(connection: sa.Connection, keys: Collection[int]) -> dict[int, Recipe]:
-    found = map(_recipe, connection.execute(_RECIPES.where(recipes.c.id.in_(keys))))
+    found = map(_recipe, connection.execute(_BY_KEY, {"keys": list(keys)}).all())
     return {recipe.key: recipe for recipe in found}
 
 
 def by_id(connection: sa.Connection, site: Site, ids: Collection[str]) -> dict[str, Recipe]:
-    query = _RECIPES.where(recipes.c.site_id == site.id, recipes.c.external_id.in_(ids))
-    return {recipe.recipe_id: recipe for recipe in map(_recipe, connection.execute(query))}
+    found = map(_recipe, connection.execute(_BY_ID, {"site": site.id, "ids": list(ids)}).all())
+    return {recipe.recipe_id: recipe for recipe in found}
 
 
 def titled(connection: sa.Connection, site: Site, title: str, dish_id: int | None) -> Recipe | None:
-    """The most-starred recipe with this title. Titles have no index, so a known dish narrows the search."""
+    """The best recipe with this title. Titles have no index, so a known dish narrows the search."""
     among = _on(site) if dish_id is None else _of_dish(site, dish_id)
     query = _RECIPES.where(among, sa.func.lower(recipes.c.title) == sa.func.lower(title))
-    row = connection.execute(query.order_by(_STARS.desc(), recipes.c.id).limit(1)).first()
+    row = connection.execute(query.order_by(*_BEST_FIRST).limit(1)).first()
     return _recipe(row) if row else None
 
 
-def most_starred(connection: sa.Connection, site: Site, dish_id: int, top: int) -> list[tuple[Recipe, int]]:
-    """A dish's recipes, each with its number of stars."""
-    count = _STARS.label("stars")
-    query = _RECIPES.add_columns(count).where(_of_dish(site, dish_id)).order_by(count.desc(), recipes.c.id)
-    return [(_recipe(row), row.stars) for row in connection.execute(query.limit(top))]
+def best(connection: sa.Connection, site: Site, dish_id: int, top: int) -> list[Recipe]:
+    query = _RECIPES.where(_of_dish(site, dish_id)).order_by(*_BEST_FIRST)
+    return list(map(_recipe, connection.execute(query.limit(top))))
+
+
+def count_stars(connection: sa.Connection, found: list[Recipe]) -> dict[int, int]:
+    query = sa.select(recipes.c.id, _STARS).where(recipes.c.id.in_([recipe.key for recipe in found]))
+    return {row[0]: row[1] for row in connection.execute(query)}
 
 
 def with_ingredients(connection: sa.Connection, site: Site, dish_id: int) -> Iterator[Recipe]:
-    """A dish's recipes whose ingredients are known, most starred first."""
+    """A dish's recipes whose ingredients are known, best first."""
     query = _RECIPES.where(_of_dish(site, dish_id), recipes.c.ingredients.is_not(None))
-    return map(_recipe, connection.execute(query.order_by(_STARS.desc(), recipes.c.id)).all())
+    return map(_recipe, connection.execute(query.order_by(*_BEST_FIRST)).all())
 
 
 def any_ingredients(connection: sa.Connection, site: Site) -> bool:
@@ -108,6 +125,6 @@ def _of_dish(site: Site, dish_id: int) -> sa.ColumnElement[bool]:
 
 
 def _recipe(row: sa.Row[*tuple[Any, ...]]) -> Recipe:
-    key, recipe_id, title, url, ingredients, dish, dish_en, dish_id = row[:8]
+    key, recipe_id, title, url, ingredients, dish, dish_en, dish_id = row
     listed = [name for name in (ingredients or "").split("|") if name.strip()]
     return Recipe(key, recipe_id, title, url, listed, dish, dish_en, dish_id)

@@ -15,6 +15,7 @@ from foodchi.lookup.recipes import Recipe
 _WHEN = sa.func.coalesce(stars.c.starred_at, stars.c.first_seen_at)
 _NEWEST_FIRST = (_WHEN.desc().nulls_last(), stars.c.recipe_id.desc())
 _USERS = sa.select(users.c.id, users.c.external_id, users.c.name)
+_BY_ID = _USERS.where(users.c.site_id == sa.bindparam("site"), users.c.external_id == sa.bindparam("id"))
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,8 @@ class Star:
 
 
 def find(connection: sa.Connection, site: Site, user_id: str) -> User:
-    query = _USERS.where(users.c.site_id == site.id, users.c.external_id == user_id)
-    if storable(user_id) == user_id and (row := connection.execute(query).first()):
+    values = {"site": site.id, "id": user_id}
+    if storable(user_id) == user_id and (row := connection.execute(_BY_ID, values).first()):
         return User(*row)
     raise NotFoundError(
         f"Unknown user {user_id!r} on {site.name}. Give the site's own id, as in the `stars` view, "

@@ -52,10 +52,9 @@ def user_recommendations(
     without: Without = (),
 ) -> Recommendations:
     """A user's list."""
-    chosen = source.site(site)
-    with source.database.read() as connection:
-        user = users.find(connection, chosen, user_id)
-        return Lister(connection, chosen, level, top, without).for_user(user)
+    with source.visit(site) as visit:
+        user = users.find(visit.connection, visit.site, user_id)
+        return Lister(visit.connection, visit.site, level, top, without).for_user(user)
 
 
 @router.get("/sites/{site}/recommendations")
@@ -68,23 +67,20 @@ def recommendations_for_likes(
     without: Without = (),
 ) -> Recommendations:
     """A list for someone new, from the stored model."""
-    chosen = source.site(site)
-    names = source.names(chosen)
-    with source.database.read() as connection:
-        return Lister(connection, chosen, level, top, without).for_likes(names, likes)
+    with source.visit(site) as visit:
+        return Lister(visit.connection, visit.site, level, top, without).for_likes(source.names(visit), likes)
 
 
 @router.get("/sites/{site}/dishes/{name:path}/similar")
 def similar_dishes(source: SourceOf, site: str, name: str, top: Top = None) -> similar.Similar:
     """Dishes like this one. The name may be Chinese, English, pinyin or misspelt."""
-    chosen = source.site(site)
-    names = source.names(chosen)
-    with source.database.read() as connection:
-        return similar.to_name(connection, chosen, names, name, top)
+    with source.visit(site) as visit:
+        return similar.to_name(visit.connection, visit.site, source.names(visit), name, top)
 
 
 @router.get("/sites/{site}/dishes")
 def search_dishes(source: SourceOf, site: str, q: Search = "", top: Top = None) -> dict[str, list[Match]]:
     """Dishes by name, best liked first."""
-    found = source.names(source.site(site)).search(q, top or _MATCHES)
+    with source.visit(site) as visit:
+        found = source.names(visit).search(q, top or _MATCHES)
     return {"dishes": [Match(dish.name, dish.name_en, dish.family, dish.users, dish.id) for dish in found]}

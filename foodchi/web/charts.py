@@ -10,7 +10,8 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 _TICKS = 4
-_MOST_BAR_LABELS = 7
+# How many characters of labels fit under the narrowest plot.
+_AXIS_CHARACTERS = 36
 _DAY = 86400
 
 
@@ -54,7 +55,8 @@ def bars(counts: Sequence[tuple[str, float]]) -> Chart:
     """A bar for each labelled count."""
     down, y_ticks = _value_axis(max((count for _, count in counts), default=0), whole=True)
     slot = 100 / max(len(counts), 1)
-    every = math.ceil(len(counts) / _MOST_BAR_LABELS)
+    widest = max((len(label) for label, _ in counts), default=0)
+    every = math.ceil(len(counts) * (widest + 2) / _AXIS_CHARACTERS)
     return Chart(
         [Tick((n + 0.5) * slot, label) for n, (label, _) in enumerate(counts) if n % every == 0],
         y_ticks,

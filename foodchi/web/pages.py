@@ -6,17 +6,18 @@ from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse
 
 from foodchi.db.lists import live
-from foodchi.db.sites import Site
+from foodchi.db.runs import unfinished
 from foodchi.errors import BadInputError
 from foodchi.lookup import recipes, similar, users
 from foodchi.lookup.dishes import Dish
 from foodchi.lookup.limits import MOST_LIKES
 from foodchi.lookup.lists import Lister
 from foodchi.lookup.names import DishNames
+from foodchi.ops import status
 from foodchi.web import operations
 from foodchi.web.parameters import LevelParameter, Likes, Search, Without
 from foodchi.web.rendering import render
-from foodchi.web.source import Source, SourceOf
+from foodchi.web.source import SourceOf, Visit
 
 _MATCHES = 10
 _ROWS = 20
@@ -26,18 +27,13 @@ router = APIRouter(include_in_schema=False, default_response_class=HTMLResponse)
 PageNumber = Annotated[int, Query(ge=1, le=1_000_000)]
 
 
-def in_layout(source: Source, template: str, site: Site | None, **values: object) -> str:
-    sites = source.sites()
-    return render(template, sites=sites, site=site or next(iter(sites), None), **values)
-
-
 @router.get("/")
 def home(
     source: SourceOf, q: Search = "", likes: Likes = (), level: LevelParameter = None, without: Without = ()
 ) -> str:
     if sites := source.sites():
         return try_it(source, sites[0].name, q, likes, level, without)
-    return in_layout(source, "empty.html", None)
+    return render("empty.html", sites=[], site=None)
 
 
 @router.get("/sites/{site}")
@@ -49,18 +45,17 @@ def try_it(
     level: LevelParameter = None,
     without: Without = (),
 ) -> str:
-    chosen = source.site(site)
-    names = source.names(chosen)
     answer = problem = None
-    with source.database.read() as connection:
-        levels = live(connection, chosen)
+    with source.visit(site) as visit:
+        names = source.names(visit)
+        levels = live(visit.connection, visit.site)
         if likes and levels:
             try:
-                answer = Lister(connection, chosen, level, None, without).for_likes(names, likes)
+                answer = Lister(visit.connection, visit.site, level, None, without).for_likes(names, likes)
             except BadInputError as error:
                 problem = str(error)
     picking = _picking(names, q, likes, level, without)
-    return in_layout(source, "try.html", chosen, levels=levels, answer=answer, problem=problem, **picking)
+    return _page(visit, "try.html", levels=levels, answer=answer, problem=problem, **picking)
 
 
 @router.get("/sites/{site}/matches")
@@ -73,8 +68,8 @@ def matches(
     without: Without = (),
 ) -> str:
     """The part of the page that static/search.js replaces."""
-    chosen = source.site(site)
-    return render("matches.html", site=chosen, **_picking(source.names(chosen), q, likes, level, without))
+    with source.visit(site) as visit:
+        return _page(visit, "matches.html", **_picking(source.names(visit), q, likes, level, without))
 
 
 @router.get("/sites/{site}/users")
@@ -88,10 +83,12 @@ def find_user(
 ) -> str:
     if user:
         return user_page(source, site, user, level, without, page)
-    chosen = source.site(site)
-    with source.database.read() as connection:
-        some = {each: users.count_stars(connection, each) for each in users.some(connection, chosen, _ROWS)}
-    return in_layout(source, "users.html", chosen, users=some)
+    with source.visit(site) as visit:
+        some = {
+            each: users.count_stars(visit.connection, each)
+            for each in users.some(visit.connection, visit.site, _ROWS)
+        }
+    return _page(visit, "users.html", users=some)
 
 
 @router.get("/sites/{site}/users/{user_id:path}")
@@ -103,50 +100,56 @@ def user_page(
     without: Without = (),
     page: PageNumber = 1,
 ) -> str:
-    chosen = source.site(site)
-    with source.database.read() as connection:
-        user = users.find(connection, chosen, user_id)
-        levels = live(connection, chosen)
-        answer = Lister(connection, chosen, level, None, without).for_user(user) if levels else None
-        total = users.count_stars(connection, user)
-        stars = users.newest_stars(connection, user, (page - 1) * _ROWS, _ROWS)
+    with source.visit(site) as visit:
+        user = users.find(visit.connection, visit.site, user_id)
+        levels = live(visit.connection, visit.site)
+        answer = Lister(visit.connection, visit.site, level, None, without).for_user(user) if levels else None
+        total = users.count_stars(visit.connection, user)
+        stars = users.newest_stars(visit.connection, user, (page - 1) * _ROWS, _ROWS)
     paging = {"total": total, "page": page, "has_older": page * _ROWS < total}
-    return in_layout(
-        source, "user.html", chosen, user=user, levels=levels, answer=answer, stars=stars, **paging
-    )
+    return _page(visit, "user.html", user=user, levels=levels, answer=answer, stars=stars, **paging)
 
 
 @router.get("/sites/{site}/dishes/{name:path}")
 def dish_page(source: SourceOf, site: str, name: str) -> str:
-    chosen = source.site(site)
-    dish = source.names(chosen).understand(name)
-    with source.database.read() as connection:
+    with source.visit(site) as visit:
+        dish = source.names(visit).understand(name)
+        best = recipes.best(visit.connection, visit.site, dish.id, _MATCHES)
         found = {
-            "similar": similar.to_dish(connection, chosen, dish, _ROWS),
-            "recipes": recipes.most_starred(connection, chosen, dish.id, _MATCHES),
-            "titles": recipes.titles(connection, chosen, dish.id, _ROWS),
+            "similar": similar.to_dish(visit.connection, visit.site, dish, _ROWS),
+            "recipes": best,
+            "stars": recipes.count_stars(visit.connection, best),
+            "titles": recipes.titles(visit.connection, visit.site, dish.id, _ROWS),
+            "is_on_map": any(point["name"] == dish.name for point in source.dish_map(visit)),
         }
-    is_on_map = any(point["name"] == dish.name for point in source.dish_map(chosen))
-    return in_layout(source, "dish.html", chosen, dish=dish, typed=name, is_on_map=is_on_map, **found)
+    return _page(visit, "dish.html", dish=dish, typed=name, **found)
 
 
 @router.get("/sites/{site}/map")
 def map_page(source: SourceOf, site: str, dish: Search = "") -> str:
-    chosen = source.site(site)
-    return in_layout(source, "map.html", chosen, dishes=source.dish_map(chosen), focus=dish)
+    with source.visit(site) as visit:
+        return _page(visit, "map.html", dishes=source.dish_map(visit), focus=dish)
 
 
 @router.get("/sites/{site}/operations")
 def operations_page(source: SourceOf, site: str) -> str:
-    chosen = source.site(site)
-    return in_layout(source, "operations.html", chosen, **operations.read(source, chosen))
+    with source.visit(site) as visit:
+        past = operations.past(visit.connection, visit.site)
+    # These two open connections of their own, so they come after the visit.
+    current = status.read(source.database, source.config, site)
+    return _page(visit, "operations.html", status=current, alive=unfinished(source.database), **past)
 
 
 @router.get("/api")
 @router.get("/docs")
 def api_page(source: SourceOf, request: Request) -> str:
     """In place of FastAPI's own page, which loads its scripts from a CDN."""
-    return in_layout(source, "api.html", None, paths=request.app.openapi()["paths"])
+    sites = source.sites()
+    return render("api.html", sites=sites, site=next(iter(sites), None), paths=request.app.openapi()["paths"])
+
+
+def _page(visit: Visit, template: str, **values: object) -> str:
+    return render(template, sites=visit.sites, site=visit.site, **values)
 
 
 def _picking(

@@ -1,7 +1,11 @@
 """The database as the server sees it: perhaps still empty, and changing while it is read."""
 
-from typing import Annotated
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Annotated, TypeVar
 
+import sqlalchemy as sa
 from fastapi import Depends, Request
 
 from foodchi.config import Config
@@ -16,65 +20,85 @@ from foodchi.recommender import serve
 from foodchi.web import dish_map
 from foodchi.web.cache import Cache
 
+T = TypeVar("T")
+
 
 class UnreadableError(Exception):
     """The database cannot be opened. The reason names it, so it is for the log and not for clients."""
 
 
-class Source:
-    """Call these outside a transaction: one that waits for a second connection can starve the pool."""
+@dataclass(frozen=True)
+class Visit:
+    """One request's transaction, in which it sees all the old lists or all the new."""
 
+    connection: sa.Connection
+    site: Site
+    sites: list[Site]
+
+
+class Source:
     def __init__(self, database: Database, config: Config) -> None:
         self.database, self.config = database, config
         self._has_tables = False
         self._names = Cache[DishNames]()
         self._maps = Cache[dish_map.DishMap]()
 
+    def sites(self) -> list[Site]:
+        if not self._is_ready():
+            return []
+        with self.database.read() as connection:
+            return self._on_show(connection)
+
+    @contextmanager
+    def visit(self, name: str) -> Iterator[Visit]:
+        if not self._is_ready():
+            raise _unknown(name, [])
+        with self.database.read() as connection:
+            shown = self._on_show(connection)
+            if not (named := [site for site in shown if site.name == name]):
+                raise _unknown(name, shown)
+            yield Visit(connection, named[0], shown)
+
+    def names(self, visit: Visit) -> DishNames:
+        version = history.last_mapped(visit.connection, visit.site)
+        return self._names.get(visit.site, version, lambda: self._read_apart(DishNames.load, visit.site))
+
+    def dish_map(self, visit: Visit) -> dish_map.DishMap:
+        live = lists.live(visit.connection, visit.site).get("dish")
+        return self._maps.get(
+            visit.site, live and live.id, lambda: self._read_apart(dish_map.read, visit.site)
+        )
+
     def warm_up(self) -> None:
-        """Load now what would otherwise slow the first requests."""
+        """Load now what would otherwise slow the first requests: vocabularies, names, maps and models."""
         Exclusions(["salt"])
         for site in self.sites():
-            for misspelt in ("西红是炒鸡旦汤呀", "warmupp"):
-                self.names(site).search(misspelt, 1)
-            self.dish_map(site)
-            with self.database.read() as connection:
-                for level in lists.live(connection, site):
-                    serve.for_likes(connection, site, level, [], 1)
+            with self.visit(site.name) as visit:
+                for no_dish in ("预热一下", "warming up"):
+                    self.names(visit).search(no_dish, 1)
+                self.dish_map(visit)
+                for level in lists.live(visit.connection, site):
+                    serve.for_likes(visit.connection, site, level, [], 1)
 
-    def sites(self) -> list[Site]:
-        """The sites on show: all, or only the one that the config names."""
+    def _is_ready(self) -> bool:
         try:
             self._has_tables = self._has_tables or schema.stored_format(self.database) is not None
         except FoodchiError as error:
             raise UnreadableError(error) from None
-        if not self._has_tables:
-            return []
-        with self.database.read() as connection:
-            return [site for site in sites.chosen(connection) if self.config.site in (None, site.name)]
+        return self._has_tables
 
-    def site(self, name: str) -> Site:
-        known = {site.name: site for site in self.sites()}
-        if name not in known:
-            raise NotFoundError(f"Unknown site {name!r}. This server has: {', '.join(known) or 'none yet'}.")
-        return known[name]
+    def _on_show(self, connection: sa.Connection) -> list[Site]:
+        return [site for site in sites.chosen(connection) if self.config.site in (None, site.name)]
 
-    def names(self, site: Site) -> DishNames:
-        def read() -> DishNames:
-            with self.database.read() as connection:
-                return DishNames.load(connection, site)
+    def _read_apart(self, read: Callable[[sa.Connection, Site], T], site: Site) -> T:
+        """Not from the pool, whose every connection may be held by a request that waits for this."""
+        with Database(self.database.target) as database, database.read() as connection:
+            return read(connection, site)
 
-        with self.database.read() as connection:
-            mapped_at = history.last_mapped(connection, site)
-        return self._names.get(site, mapped_at, read)
 
-    def dish_map(self, site: Site) -> dish_map.DishMap:
-        def read() -> dish_map.DishMap:
-            with self.database.read() as connection:
-                return dish_map.read(connection, site)
-
-        with self.database.read() as connection:
-            version = lists.live(connection, site).get("dish")
-        return self._maps.get(site, version and version.id, read)
+def _unknown(name: str, known: list[Site]) -> NotFoundError:
+    names = ", ".join(site.name for site in known) or "none yet"
+    return NotFoundError(f"Unknown site {name!r}. This server has: {names}.")
 
 
 async def _source(request: Request) -> Source:

@@ -49,6 +49,7 @@ def test_top_cuts_the_list_or_extends_it_with_nothing_seen(recommend):
         ["--likes", "麻婆豆腐", "twice-cooked pork"],
         ["--likes", "ma po dou fu", "--likes", "回鍋肉"],
         ["--likes", "mapo tofu,回锅肉"],
+        ["--likes=mapo tofu", "回锅肉", "--level", "dish"],
     ],
 )
 def test_likes_give_the_list_of_a_user_who_starred_the_same(recommend, arguments):
@@ -94,8 +95,9 @@ def test_the_table_says_what_was_understood(cli, kitchen):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ([], "Name one user"),
-        (["ann", "--without", "egg", "milk"], "repeat --without"),
+        ([], "Name either one user"),
+        (["ann", "--likes", "scones"], "Name either one user"),
+        (["--likes", "scones", "--without", "egg", "waffles"], "Repeat --without"),
         (["ann", "--top", "0"], "--top"),
         (["ann", "--top", "201"], "--top"),
         (["ann", "--level", "menu"], "--level"),

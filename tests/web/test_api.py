@@ -31,11 +31,8 @@ ANN = f"{SITE}/users/ann/recommendations"
         (f"{SITE}/dishes/mapo tofuu/similar?top=3", ["similar", "mapo tofuu", "--top=3"]),
     ],
 )
-def test_the_api_answers_as_the_commands_do(client, cli, sqlite_kitchen, path, command):
-    def timeless(answer):
-        return answer | {"trained_at": len(answer.get("trained_at", ""))}
-
-    assert timeless(client.get(path).json()) == timeless(cli(*command, "--db", sqlite_kitchen, "--json").json)
+def test_the_api_answers_as_the_commands_do(sqlite_client, cli, sqlite_kitchen, path, command):
+    assert sqlite_client.get(path).json() == cli(*command, "--db", sqlite_kitchen, "--json").json
 
 
 @pytest.mark.parametrize(

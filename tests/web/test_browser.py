@@ -76,7 +76,7 @@ def test_search_pick_and_filter_by_keyboard_alone(page):
         "href", "https://recipes.example/dandan-plain"
     )
     page.get_by_label("Remove 回锅肉").press("Enter")
-    expect(page.locator("#picks a")).to_have_text(["麻婆豆腐 ×"])
+    expect(page.locator("#picks a")).to_have_text(["麻婆豆腐 mapo tofu ×"])
     expect(page.get_by_label("Without")).to_have_value("peanut")
 
 
@@ -86,7 +86,7 @@ def test_from_a_user_to_a_dish_to_the_map(page):
     page.get_by_role("button", name="Open").click()
     expect(page.locator("#stars")).to_contain_text("豆腐, 牛肉末, 豆瓣酱")
     expect(page.locator("#list li")).to_have_count(TOP)
-    page.locator("#stars .tag", has_text="麻婆豆腐").click()
+    page.locator("#stars .tag", has_text="mapo tofu").click()
     expect(page.locator("#titles")).to_contain_text("麻婆豆腐")
     expect(page.locator("#similar li").first).not_to_contain_text("None yet")
     page.get_by_text("See it on the map").click()

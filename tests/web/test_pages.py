@@ -6,6 +6,7 @@ import pytest
 from foodchi.db import runs
 from foodchi.db.tables import core
 from foodchi.errors import FoodchiError
+from foodchi.etl.job import run_etl
 from tests.lookup.kitchen import MARKUP, stock
 from tests.support import add_stars
 from tests.web.serving import serving
@@ -51,6 +52,19 @@ def test_stars_come_in_pages_newest_first(database, target):
         pages = [client.get(f"/sites/local/users/ann?page={n}").text for n in (1, 2, 3)]
     assert re.findall(r"Recipe r(\d+)", "".join(pages)) == [str(n) for n in range(45)]
     assert ["Older" in page for page in pages] == [True, True, False]
+
+
+def test_a_dish_s_best_recipe_is_the_best_liked_not_the_most_rated(database, target):
+    stars = [(f"hater{n}", "bad", 1) for n in range(3)] + [("ann", "good", 5)]
+    run_etl(database, add_stars(database, stars, {"bad": "Easy Scones", "good": "Best Scones"}))
+    with serving(target) as client:
+        page = client.get("/sites/local/dishes/scones").text
+    assert re.findall(r"(\w+) Scones|(\d) stars?<", page)[:4] == [
+        ("Best", ""),
+        ("", "1"),
+        ("Easy", ""),
+        ("", "3"),
+    ]
 
 
 def test_sites_are_kept_apart_and_one_can_be_chosen(database, target):

@@ -1,8 +1,17 @@
 // Draws each dish map on a canvas. Names reach the page only through fillText and textContent.
 "use strict";
 
-const MOST_LABELS = 70, MOST_MATCHES = 8, DEEPEST_ZOOM = 60, MARGIN = 28, REACH = 16;
+const MOST_LABELS = 45, MOST_MATCHES = 8, DEEPEST_ZOOM = 60, MARGIN = 28, REACH = 16;
 const ARROWS = { ArrowLeft: [60, 0], ArrowRight: [-60, 0], ArrowUp: [0, 60], ArrowDown: [0, -60] };
+// In the order of the colour wheel: meat is red, grain yellow, greens green, the sea blue and sweets purple.
+const FAMILIES = `pork beef lamb poultry casserole hotpot sandwich pizza pasta noodles rice congee dumpling bun
+  pancake egg tofu vegetable salad pickle sauce soup seafood fish drink snack bread pastry cookie cake dessert
+  candy`.split(/\s+/);
+
+function colour(family) {
+  const n = FAMILIES.indexOf(family);
+  return n < 0 ? "#948c82" : `oklch(${[0.56, 0.76, 0.66][n % 3]} 0.16 ${15 + n * 10.6})`;
+}
 
 const squeezed = (text) => text.toLowerCase().replace(/[\s'-]/g, "");
 const fullName = (dish) => (dish.en ? `${dish.name} · ${dish.en}` : dish.name);
@@ -30,13 +39,10 @@ class DishMap {
   }
 
   addLegend() {
-    const families = [...new Set(this.dishes.map((dish) => dish.family))];
-    // Steps of the golden angle keep the hues of the best-liked families far apart.
-    const colour = (n) => `oklch(${[0.62, 0.74, 0.52][n % 3]} 0.15 ${30 + n * 137.5})`;
-    this.colours = new Map(families.map((family, n) => [family, colour(n)]));
-    for (const family of families.sort()) {
+    const families = new Set(this.dishes.map((dish) => dish.family));
+    for (const family of [...FAMILIES.filter((name) => families.delete(name)), ...families]) {
       const dot = element("span", { className: "dot" });
-      dot.style.background = this.colours.get(family);
+      dot.style.background = colour(family);
       const button = element("button", { className: "chip", ariaPressed: "false", value: family }, dot, family);
       button.onclick = () => {
         this.family = this.family === family ? null : family;
@@ -157,13 +163,15 @@ class DishMap {
     canvas.height = canvas.clientHeight * devicePixelRatio;
     pen.scale(devicePixelRatio, devicePixelRatio);
     const room = Math.sqrt((canvas.clientWidth * canvas.clientHeight * this.view.zoom) / this.dishes.length);
-    const smallest = Math.min(Math.max(room / 6, 1.5), 5);
+    const smallest = Math.min(Math.max(room / 8, 1.8), 2.5 + Math.log2(this.view.zoom));
+    pen.strokeStyle = getComputedStyle(canvas).backgroundColor;
     for (const dish of this.dishes.toReversed()) {
-      pen.globalAlpha = lit.has(dish) || dish === this.chosen ? 0.85 : 0.1;
-      pen.fillStyle = this.colours.get(dish.family);
+      pen.globalAlpha = lit.has(dish) || dish === this.chosen ? 1 : 0.12;
+      pen.fillStyle = colour(dish.family);
       pen.beginPath();
       pen.arc(...place(dish), smallest * (1 + 1.5 * Math.sqrt(dish.users / this.dishes[0].users)), 0, 7);
       pen.fill();
+      pen.stroke();
     }
     this.drawLabels(pen, place);
   }
@@ -180,9 +188,10 @@ class DishMap {
     }
     Object.assign(pen, { strokeStyle: style.backgroundColor, lineWidth: 3 });
     for (const dish of this.chosen ? [this.chosen, ...this.lit] : this.lit) {
-      const [x, y] = place(dish), text = dish.name.slice(0, 30), half = pen.measureText(text).width / 2;
+      const [middle, y] = place(dish), text = fullName(dish).slice(0, 36), half = pen.measureText(text).width / 2;
+      const x = Math.min(Math.max(middle, half + 4), clientWidth - half - 4);
       const covers = (other) => Math.abs(other.x - x) < other.half + half + 10 && Math.abs(other.y - y) < 24;
-      if (x < half || x > clientWidth - half || y < 24 || y > clientHeight || taken.some(covers)) continue;
+      if (middle < 0 || middle > clientWidth || y < 24 || y > clientHeight || taken.some(covers)) continue;
       pen.strokeText(text, x, y - 12);
       pen.fillText(text, x, y - 12);
       if (taken.push({ x, y, half }) === MOST_LABELS) break;
