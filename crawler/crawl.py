@@ -1,11 +1,12 @@
 """The crawl job: prepares the frontier, runs the workers, and says how it ended."""
 
+import logging
 import math
 import time
 from typing import Any
 
 from foodchi import progress
-from foodchi.crawler import crew, ending, figures
+from foodchi.crawler import crew, ending, figures, forks
 from foodchi.crawler.frontier import RESTLESS, locked
 from foodchi.crawler.layout import LayoutChanged
 from foodchi.crawler.origins import Origins
@@ -19,6 +20,8 @@ from foodchi.crawler.watch import Watch
 from foodchi.db import runs, sites
 from foodchi.db.engine import Database
 from foodchi.errors import BadInputError
+
+log = logging.getLogger(__name__)
 
 # Seconds that workers get to stop in. Ctrl-C must end the whole command within five.
 _GRACE_AFTER_SIGNAL, _GRACE = 2.0, 10.0
@@ -49,7 +52,7 @@ def crawl(
     `if __name__ == "__main__"` guard.
     """
     origins, routes = prepared or prepare(site_name, settings)
-    crew.warm_up()
+    forks.warm_up()
     with runs.record(database, "crawl", site_name, alone=False) as run:
         job = persist(lambda: begin(database, origins, routes, settings))
         watch = Watch(settings)
@@ -94,6 +97,7 @@ def _supervise(database: Database, job: Job, watch: Watch) -> str:
                     ending.settle_removals(database, job, watch)
     except KeyboardInterrupt:
         grace = _GRACE_AFTER_SIGNAL
+        log.info("Interrupted. What was read is kept; run the crawl again to go on.")
         raise
     finally:
         for report in workers.stop(grace):

@@ -1,53 +1,22 @@
 """Starts a crawl's workers, replaces those that die or freeze, and stops them."""
 
-import atexit
 import logging
-import multiprocessing
 import os
-import signal
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from multiprocessing import forkserver, resource_tracker
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
-from typing import Any
 
+from foodchi.crawler.forks import CONTEXT, warm_up
 from foodchi.crawler.reports import Job, Report
 from foodchi.errors import FoodchiError
 
 log = logging.getLogger(__name__)
 
-# Workers are forked from a server that has loaded Scrapy once, so they start at once and share its memory.
-_CONTEXT = multiprocessing.get_context("forkserver")
 _FROZEN_SECONDS = 60
 _MAX_DEATHS_WITHOUT_PROGRESS = 25
-
-
-def warm_up() -> None:
-    """Start the fork server, which loads its modules while this process does other things."""
-    _CONTEXT.set_forkserver_preload(["foodchi.crawler.preload"])
-    resource_tracker.ensure_running()
-    # Ctrl-C reaches the whole process group, but only this process is to act on it. The mask is inherited.
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM])
-    try:
-        forkserver.ensure_running()
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
-    atexit.unregister(_end_helpers)
-    atexit.register(_end_helpers)
-
-
-def _end_helpers() -> None:
-    """Left alone, the server would outlive us for a moment, and `time` would miss the workers' CPU."""
-    server: Any = vars(forkserver)["_forkserver"]
-    tracker: Any = vars(resource_tracker)["_resource_tracker"]
-    with suppress(OSError):
-        if server._forkserver_pid:
-            os.kill(server._forkserver_pid, signal.SIGKILL)
-        server._stop()
-        tracker._stop()
 
 
 def _enter(job: Job, pipe: Connection, environment: dict[str, str]) -> None:
@@ -109,9 +78,9 @@ class Crew:
 
     def _start(self, budget: int | None) -> None:
         warm_up()
-        ours, theirs = _CONTEXT.Pipe()
+        ours, theirs = CONTEXT.Pipe()
         job = replace(self._job, budget=budget)
-        process = _CONTEXT.Process(target=_enter, args=(job, theirs, dict(os.environ)), name="foodchi-worker")
+        process = CONTEXT.Process(target=_enter, args=(job, theirs, dict(os.environ)), name="foodchi-worker")
         with theirs:
             process.start()
         self._workers[ours] = _Worker(process, budget)

@@ -61,6 +61,9 @@ def crawl(
 
     Example: foodchi crawl xiachufang --max-time 4h
     """
+    from foodchi.crawler import forks
+
+    forks.warm_up()  # Loads Scrapy on another core while we load the rest.
     from foodchi.crawler import crawl as job
     from foodchi.db import schema
 

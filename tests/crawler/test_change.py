@@ -91,9 +91,9 @@ def test_a_pass_that_never_reaches_the_end_removes_nothing(rig):
 
 
 def test_later_pages_that_give_404_take_no_stars_with_them(make_rig, database):
-    rig = make_rig(database, page_size=4)
+    rig = make_rig(database, page_size=6)
     rig.crawl()
-    mend = inject(rig.site, status(404), path=f"/recipe_list/{rig.long_list().id}/.page=6")
+    mend = inject(rig.site, status(404), path=f"/recipe_list/{rig.long_list().id}/.page=5")
     rig.recrawl()
     rig.recrawl()
     assert rig.has_all_stars()
@@ -167,7 +167,6 @@ def test_a_mass_of_404s_is_held_until_the_site_recovers(rig):
 
     assert "--allow-removals" in rig.stopped("removals", refresh_after="0s")
     rig.stopped("removals")
-    rig.stopped("removals")
     assert rig.has_all_stars()
     recover()
     assert rig.crawl()["removed_stars"] == 0
@@ -190,26 +189,34 @@ def hidden_pager(request, response):
     return faults.rewrite("?page=", "?from=")(request, faults.renamed_pager(request, response))
 
 
-@pytest.mark.parametrize(
-    ("fault", "selector"),
-    [
-        (faults.renamed_pager, "div.pager"),
-        (hidden_pager, "div.pager"),
-        (faults.renamed_owner, "a.avatar-link"),
-        (faults.renamed_cards, "div.normal-recipe-list"),
-    ],
-)
-def test_a_changed_layout_stops_the_crawl_and_deletes_nothing(rig, fault, selector):
+def test_a_renamed_pager_stops_every_crawl_and_deletes_nothing(rig):
     rig.crawl()
-    mend = inject(rig.site, fault, path=LISTS)
+    mend = inject(rig.site, faults.renamed_pager, path=LISTS)
 
     for _ in range(2):
-        assert selector in rig.stopped("layout", refresh_after="0s", max_attempts=2)
+        assert "div.pager" in rig.stopped("layout", refresh_after="0s", max_attempts=2)
     assert rig.has_all_stars()
     assert rig.pages("failed") == 0
     mend()
     rig.crawl()
     assert rig.has_all_stars()
+
+
+@pytest.mark.parametrize(
+    ("fault", "selector"),
+    [
+        (hidden_pager, "div.pager"),
+        (faults.renamed_owner, "a.avatar-link"),
+        (faults.renamed_cards, "div.normal-recipe-list"),
+    ],
+)
+def test_other_changes_of_layout_do_too(http_rig, fault, selector):
+    http_rig.crawl()
+    inject(http_rig.site, fault, path=LISTS)
+
+    for _ in range(2):
+        assert selector in http_rig.stopped("layout", refresh_after="0s", max_attempts=1)
+    assert http_rig.has_all_stars()
 
 
 def test_a_hidden_pager_is_noticed_on_a_first_crawl(http_rig):

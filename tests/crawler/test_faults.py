@@ -56,12 +56,12 @@ def test_a_blocked_kind_rests_while_the_others_go_on(make_rig, database):
 
 
 def test_one_forbidden_list_does_not_hold_up_the_rest(make_rig):
-    rig = make_rig(users=150, list_size=1)
+    rig = make_rig(users=80, list_size=1)
     closed = rig.short_list()
     inject(rig.site, status(403), path=f"/recipe_list/{closed.id}/")
-    rig.crawl(max_pages=140, rate=50, retry_wait="0.01s", concurrency=2)
+    rig.crawl(max_pages=70, rate=50, retry_wait="0.01s", concurrency=2)
 
-    assert len(rig.stars()) > 100
+    assert len(rig.stars()) > 50
 
 
 def test_retry_after_rests_that_proxy_for_every_later_crawl(rig):

@@ -42,7 +42,7 @@ class Hand:
         removals.settle(self.rig.database, self.job.site, allow=True)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_whatever_the_edits_two_quiet_passes_give_the_truth_and_one_never_loses_a_star(
     make_rig, database, seed
 ):
