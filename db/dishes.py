@@ -59,4 +59,4 @@ class DishIds(dict[str | None, int | None]):
                 connection.execute(dishes.update().where(dishes.c.id == dish_id).values(values))
         bulk.write_rows(connection, dishes, _COLUMNS, wanted.values())
         added = sa.select(dishes.c.name, dishes.c.id).where(among(dishes.c.name, list(wanted)))
-        self.update(connection.execute(added).tuples().all())
+        self.update(connection.execute(added).all())

@@ -21,7 +21,7 @@ _INSIDE_A_NAME = re.compile(
 _STRETCH = re.compile(f"[{HAN}a-z]+|[()]")
 _ONLY_HAN = re.compile(f"[{HAN}]+")
 _NOT_PLAIN = re.compile(f"[^{HAN}a-z0-9]+")
-_LATIN = re.compile("[a-z]+")
+_LATIN = re.compile("[a-z]+(?: [a-z]+)*")
 _ANOTHER_NAME = re.compile(rf"(?<=[{HAN}])\([{HAN}]{{1,3}}\)(?=[{HAN}])")  # 凤梨(菠萝)饭
 _ZERO = re.compile(r"(?<![0-9])0(?=[糖油脂卡])")
 _FILLING_ENDS = ("馅", "馅儿", "味", "口味")
@@ -37,7 +37,7 @@ class Chinese(Language):
     def __init__(self, entries: Sequence[Entry]) -> None:
         words = vocabulary.load(self.code)
         self._segmenter = Segmenter(words.values())
-        self._latin = set(_LATIN.findall(" ".join(words)))
+        self._latin = set(_LATIN.findall("|".join(words)))
         self._soup, self._pot, self._filling, self._stew, self._steam, self._simmer, self._egg = (
             words[text].parts[0] for text in "汤煲馅炖蒸滚蛋"
         )
@@ -196,7 +196,7 @@ def _completes(clause: Clause, best: Clause, distance: int) -> bool:
     """Whether a clause gives the flavour or filling that the best one lacks: 抹茶味的戚风, 月饼(五仁馅)."""
     if distance == 0 or clause.doubts or len(best.words) > 1 or best.words[0].role != "form":
         return False
-    if clause.last in _FILLING_ENDS:
+    if clause.last.endswith(_FILLING_ENDS):
         return all(word.role != "form" or word.text == clause.last for word in clause.words)
     ends_in_food = clause.last == clause.words[-1].text
     return distance == -1 and ends_in_food and all(w.role in ("flavour", "ingredient") for w in clause.words)

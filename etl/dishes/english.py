@@ -52,6 +52,8 @@ class English(Language):
                 return None
             doubts = len([word for word in clause if word.role == "unknown" and word.text.isalpha()])
             if any(word.role in _HEADS for word in words):
+                if len(words) == 1:
+                    words = with_appliance(words, self.all_words(folded))
                 return Choice(words, doubts)
             if foreign is None and (name := _unexplained_name(clause)):
                 foreign = Choice((unknown_food(name),), doubts)
@@ -132,7 +134,7 @@ def _with_its_name(head: Word, clause: list[Word]) -> tuple[Word, ...]:
     after = list(takewhile(_could_be_a_name, clause[place + 1 :]))
     if len(after) == 1 and head.role == "ingredient" and clause[-1] is after[0]:
         return head, unknown_food(after[0].text)
-    return with_appliance((head,), clause)
+    return (head,)
 
 
 def _could_be_a_name(word: Word) -> bool:

@@ -93,10 +93,8 @@ def _confidence(found: Found) -> float:
     if reading is None:
         percent = 95 if found.choice.words else 100
     elif (
-        (found.choice.doubts
-        and any(word.role == "unknown" for word in found.choice.words))
-        or reading.is_bare_ingredient
-    ):
+        found.choice.doubts and any(word.role == "unknown" for word in found.choice.words)
+    ) or reading.is_bare_ingredient:
         percent = 50
     else:
         percent = 85

@@ -2,13 +2,14 @@
 
 import hashlib
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from foodchi.db.tables.dishes import own_dishes, pins
+from foodchi.etl.dishes.baseline import JaroWinklerMatcher
 from foodchi.etl.dishes.dictionary import Entry
 from foodchi.etl.dishes.matcher import Matcher
 from foodchi.etl.dishes.text import fold
@@ -22,12 +23,7 @@ class Rules(NamedTuple):
     method: str = "parts"
 
     def matcher(self) -> Matcher:
-        pinned = {fold(title): dish for title, dish in self.pins}
-        if self.method == "parts":
-            return Matcher(self.own, pinned)
-        from foodchi.etl.dishes.baseline import JaroWinklerMatcher
-
-        return JaroWinklerMatcher(self.own, pinned)
+        return _matcher(self)
 
     def fingerprint(self) -> str:
         """Changes with the rules, and with any upgrade that could change a mapping."""
@@ -40,7 +36,7 @@ def rules(connection: sa.Connection, method: str = "parts") -> Rules:
 
 
 def matcher(connection: sa.Connection) -> Matcher:
-    """Maps titles as `foodchi etl` does in this database. Build it once and reuse it."""
+    """Maps titles as `foodchi etl` does in this database."""
     return rules(connection).matcher()
 
 
@@ -73,6 +69,12 @@ def unpin(connection: sa.Connection, title: str) -> bool:
     same = [stored for stored in connection.scalars(sa.select(pins.c.title)) if fold(stored) == folded]
     connection.execute(pins.delete().where(pins.c.title.in_(same)))
     return bool(same)
+
+
+@lru_cache(2)
+def _matcher(rules: Rules) -> Matcher:
+    kind = Matcher if rules.method == "parts" else JaroWinklerMatcher
+    return kind(rules.own, {fold(title): dish for title, dish in rules.pins})
 
 
 @cache

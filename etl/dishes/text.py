@@ -33,7 +33,9 @@ class _FoldedCharacters(dict[int, str]):
 
     def __missing__(self, code: int) -> str:
         bare = _UNSEEN.sub("", unicodedata.normalize("NFKD", chr(code)).lower())
-        return self.setdefault(code, self._simplify(bare))
+        simple = self._simplify(bare)
+        # A few simplified forms are so rare that fonts lack them: 鮰 stays 鮰.
+        return self.setdefault(code, simple if is_chinese(simple) else bare)
 
 
 _FOLDED = _FoldedCharacters()

@@ -66,7 +66,8 @@ def match(
         with schema.open_for_reading(loaded.database) as database, database.read() as connection:
             rules = stored.rules(connection, rules.method)
     except NotFoundError:
-        pass  # With no database there are no pins, and the shipped dictionary is all there is.
+        if loaded.db:
+            raise
     matcher = rules.matcher()
     rows = [explain(matcher, storable(title))._asdict() for title in titles]
     if as_json:
