@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from foodchi.db.engine import Database
 from foodchi.db.tables.ops import incidents
-from foodchi.ops.channels import Channel, alarm, all_clear
+from foodchi.ops.channels import Channel, Message, alarm, all_clear
 from foodchi.ops.problems import Problem
 
 
@@ -21,21 +21,17 @@ def report(
     with database.read() as connection:
         rows = connection.execute(sa.select(incidents).where(ours))
         told = {(row.subject, row.kind): row.title for row in rows}
+    messages: list[tuple[Message, sa.Executable]] = []
     for problem in problems:
         if (problem.subject, problem.kind) not in told:
-            if not channel.send(alarm(problem)):
-                return
-            with database.write() as connection:
-                connection.execute(
-                    incidents.insert().values(
-                        channel=channel.name, subject=problem.subject, kind=problem.kind, title=problem.title
-                    )
-                )
+            row = {"subject": problem.subject, "kind": problem.kind, "title": problem.title}
+            messages.append((alarm(problem), incidents.insert().values(channel=channel.name, **row)))
     for (subject, kind), title in told.items():
         if subject not in ailing:
-            if not channel.send(all_clear(title)):
-                return
-            with database.write() as connection:
-                connection.execute(
-                    incidents.delete().where(ours, incidents.c.subject == subject, incidents.c.kind == kind)
-                )
+            ended = incidents.delete().where(ours, incidents.c.subject == subject, incidents.c.kind == kind)
+            messages.append((all_clear(title), ended))
+    for message, note in messages:
+        if not channel.send(message):
+            return
+        with database.write() as connection:
+            connection.execute(note)

@@ -88,7 +88,7 @@ class Jobs:
             if outcome.exit_status in (0, BadInputError.exit_status, StoppedError.exit_status):
                 break
             delay = settings.retry_delay.total_seconds() * 2**retry
-            log.warning("Trying the %s of %s again in %s", step.job, step.site, span(delay))
+            log.warning("Trying the %s job for %s again in %s", step.job, step.site, span(delay))
             self.pause(delay)
             outcome = self._attempt(step)
         return outcome
@@ -115,14 +115,14 @@ class Jobs:
     def _attempt(self, step: Step) -> Outcome:
         self.pause(0)
         started_at = self.patiently(self._clock)
-        log.info("Starting the %s of %s", step.job, step.site)
+        log.info("Starting the %s job for %s", step.job, step.site)
         command = [sys.executable, "-P", "-m", "foodchi", step.job, *step.arguments]
         ending = processes.run(command, self._environment(), step.limit.total_seconds(), self.stopping)
         if ending.status:
             self.pause(0)
         outcome = self.patiently(lambda: self._settle(step, started_at, ending))
         level = logging.WARNING if outcome.exit_status else logging.INFO
-        log.log(level, "The %s of %s: %s. %s", step.job, step.site, outcome.status, outcome.detail)
+        log.log(level, "The %s job for %s: %s. %s", step.job, step.site, outcome.status, outcome.detail)
         return outcome
 
     def _environment(self) -> dict[str, str]:

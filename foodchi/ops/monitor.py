@@ -1,21 +1,21 @@
 """Looks for problems, raises alerts and pings the heartbeat."""
 
-import logging
 import socket
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import sqlalchemy as sa
 
 from foodchi.config import Config
-from foodchi.db import locks
+from foodchi.db import locks, runs
 from foodchi.db.engine import Database, DatabaseBusyError, explain
 from foodchi.ops import channels, incidents, problems, status, ticks
 from foodchi.ops.jobs import Outcome
 from foodchi.ops.problems import Problem
 
-log = logging.getLogger(__name__)
+# Just after PostgreSQL restarts every job looks dead, until it has taken its lock again.
+_LOCKS_RETURN_SECONDS = 5
 
 
 class Monitor:
@@ -32,12 +32,13 @@ class Monitor:
         if self._config.alerts.heartbeat_url and not any(outcome.exit_status for outcome in outcomes):
             channels.ping(self._config.alerts.heartbeat_url)
 
-    def check(self) -> None:
-        if not self._channels:
-            return
+    def check(self, write: Callable[[], None] = lambda: None) -> None:
+        """`write` goes first. A database that can be read but not written, as on a full disk, is out too."""
         with self._checking:
             try:
-                self._report()
+                write()
+                if self._channels:
+                    self._report()
             except sa.exc.DBAPIError as error:
                 self._note_outage(explain(error))
             except DatabaseBusyError as error:
@@ -46,14 +47,21 @@ class Monitor:
                 self._end_outage()
 
     def _report(self) -> None:
-        with locks.hold(self._database, "alerts"):
-            # Read first: a tick that ends in between then only delays an alert.
-            with self._database.read() as connection:
-                under_way = ticks.under_way(connection)
-            found = status.read(self._database, self._config).problems
+        database = self._database
+        if not database.path and not all(runs.unfinished(database).values()):
+            time.sleep(_LOCKS_RETURN_SECONDS)
+        with locks.hold(database, "alerts"):
+            # Asked before and after, since a tick may begin or end in between.
+            under_way = self._under_way()
+            found = status.read(database, self._config).problems
+            under_way = self._under_way() | under_way
             settled = [problem for problem in found if not _may_pass(problem, under_way)]
             for channel in self._channels:
-                incidents.report(self._database, channel, settled, {problem.subject for problem in found})
+                incidents.report(database, channel, settled, {problem.subject for problem in found})
+
+    def _under_way(self) -> dict[str, float]:
+        claims = ticks.unfinished(self._database)
+        return {claim.job: claim.claimed_at for claim in claims if ticks.is_attended(self._database, claim)}
 
     def _note_outage(self, reason: str) -> None:
         self._away_since = self._away_since or time.monotonic()

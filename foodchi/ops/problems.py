@@ -53,7 +53,7 @@ _CAUSES = {
     ),
 }
 _FAILED = (
-    "The {job} of {site} failed",
+    "The {job} job for {site} failed",
     "Mend the cause, then run `foodchi {command}` or wait for the next tick. The log is on {host}.",
 )
 

@@ -1,6 +1,8 @@
 """Runs one foodchi command as a subprocess, within a time limit."""
 
 import json
+import os
+import signal
 import subprocess
 import sys
 import threading
@@ -48,12 +50,17 @@ def run(
         assert process.stdin is not None
         relay = threading.Thread(target=_relay, args=(process.stderr or (), last_line), daemon=True)
         relay.start()
-        while process.poll() is None and time.monotonic() < deadline and not stopping.wait(_POLL_SECONDS):
-            pass
-        overran = process.poll() is None and not stopping.is_set()
-        process.stdin.close()
-        process.wait()
-        relay.join(grace)
+        try:
+            while process.poll() is None and time.monotonic() < deadline and not stopping.wait(_POLL_SECONDS):
+                pass
+            overran = process.poll() is None and not stopping.is_set()
+        finally:
+            process.stdin.close()
+            process.wait()
+            relay.join(grace)
+            if relay.is_alive():  # The job has left a child behind, which still holds its stderr.
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
     status = process.returncode if process.returncode >= 0 else 128 - process.returncode
     return Ending(status, overran, _message("".join(last_line)))
 

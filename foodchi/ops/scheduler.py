@@ -106,17 +106,17 @@ class Scheduler:
 
     def _crawl(self, site: str, tick: int) -> None:
         name, jobs = f"crawl {site}", self._jobs
-        jobs.patiently(lambda: ticks.claim(self._database, name, tick, None))
+        jobs.patiently(lambda: ticks.claim(self._database, name, tick, self._token))
         outcomes = jobs.crawl(site)
         # A tick that came meanwhile had its crawl. A site that has just blocked us gets no second one.
         self._handled[name] = covered = self._crons["crawl"].latest(time.time())
-        jobs.patiently(lambda: ticks.claim(self._database, name, covered, None))
+        jobs.patiently(lambda: ticks.claim(self._database, name, covered, self._token))
         self._conclude(name, covered, outcomes)
 
     def _train(self, tick: int) -> None:
         jobs = self._jobs
         claim = self._stand_by(tick)
-        if claim.finished:
+        if claim.finished or claim.lock != self._token:
             return
         if claim.deaths > jobs.config.schedule.retries:
             jobs.patiently(lambda: self._give_up(claim))
@@ -124,19 +124,19 @@ class Scheduler:
         log.info("Took the train tick of %s", self._crons["train"].local(tick))
         try:
             outcomes = jobs.train()
-        except Stopping:
+        except Exception:
             with suppress(*_DATABASE_TROUBLE):
                 ticks.hand_back(self._database, "train", tick, self._token)
             raise
         self._conclude("train", tick, outcomes)
 
     def _stand_by(self, tick: int) -> ticks.Claim:
-        """Wait until the tick is ours or finished."""
+        """Wait until the tick is ours, finished, or overtaken by the next."""
         jobs = self._jobs
         abandoned_for = 0.0
         while True:
             claim = jobs.patiently(lambda: ticks.claim(self._database, "train", tick, self._token))
-            if claim.finished or claim.lock == self._token:
+            if claim.finished or claim.lock == self._token or self._crons["train"].latest(time.time()) > tick:
                 return claim
             # Counted by looks rather than by the clock, so that time without the database does not count.
             abandoned_for = abandoned_for + self._pace.standby if self._seems_abandoned(claim) else 0
@@ -148,7 +148,7 @@ class Scheduler:
 
     def _seems_abandoned(self, claim: ticks.Claim) -> bool:
         with suppress(*_DATABASE_TROUBLE):
-            return claim.lock is None or not locks.is_held(self._database, claim.lock)
+            return not ticks.is_attended(self._database, claim)
         return False
 
     def _give_up(self, claim: ticks.Claim) -> None:
@@ -165,9 +165,7 @@ class Scheduler:
         self._monitor.after_tick(outcomes)
 
     def _watch(self) -> None:
-        self._monitor.check()
-        with suppress(*_DATABASE_TROUBLE):
-            presence.sign_in(self._database, self._token, self._crons)
+        self._monitor.check(lambda: presence.sign_in(self._database, self._token, self._crons))
 
     def _sign_out(self) -> None:
         with suppress(*_DATABASE_TROUBLE):

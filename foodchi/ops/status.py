@@ -156,9 +156,9 @@ def _shelf_life(status: Status, config: Config) -> float:
     """Unless it is set: a day more than the longest wait between trainings, and at least two days."""
     if config.alerts.stale_after:
         return config.alerts.stale_after.total_seconds()
+    schedules = [(each.lines, each.timezone) for each in status.schedulers]
+    schedules.append((config.schedule.lines, config.schedule.timezone))
     gaps = [
-        Cron(schedule.lines["train"], schedule.timezone).longest_gap(status.now)
-        for schedule in (config.schedule, *status.schedulers)
-        if "train" in schedule.lines
+        Cron(lines["train"], zone).longest_gap(status.now) for lines, zone in schedules if "train" in lines
     ]
     return max([_DAY, *gaps]) + _DAY

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from foodchi.db import locks
 from foodchi.db.dialect import insert, now
 from foodchi.db.engine import Database
 from foodchi.db.tables.ops import ticks
@@ -31,10 +32,15 @@ def newest(database: Database, job: str) -> Claim | None:
     return Claim(*row) if row else None
 
 
-def under_way(connection: sa.Connection) -> dict[str, float]:
-    """When each job's newest tick was claimed, if it is unfinished."""
-    last = {row.job: row for row in connection.execute(sa.select(ticks).order_by(ticks.c.tick))}
-    return {job: row.claimed_at for job, row in last.items() if not row.finished}
+def unfinished(database: Database) -> list[Claim]:
+    """Of each job's ticks only the newest counts, since it does the work of any before it."""
+    with database.read() as connection:
+        last = {row.job: Claim(*row) for row in connection.execute(sa.select(ticks).order_by(ticks.c.tick))}
+    return [each for each in last.values() if not each.finished]
+
+
+def is_attended(database: Database, claim: Claim) -> bool:
+    return claim.lock is not None and locks.is_held(database, claim.lock)
 
 
 def begin_after(database: Database, job: str, tick: int) -> None:

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from foodchi.config import Config
-from foodchi.db import schema
+from foodchi.db import locks, schema
 from foodchi.ops import ticks
 from foodchi.ops.monitor import Monitor
 from tests.ops.helpers import SECRET, STARS, add_run, free_port, serving_webhook, write_config
@@ -56,13 +56,35 @@ def test_quiet_crawls_and_stale_lists_are_told(database, webhook):
 
 def test_a_failure_is_told_only_once_its_retries_are_spent(database, webhook):
     monitor = monitor_of(database, webhook.url)
-    ticks.claim(database, "train", 1, "a scheduler")
-    add_run(database, "etl", "failed", -1)
-    monitor.check()
-    assert webhook.titles == []
-    ticks.finish(database, "train", 1)
-    monitor.check()
-    assert webhook.titles == ["The etl of demo failed"]
+    with locks.hold(database, "a scheduler"):
+        ticks.claim(database, "train", 1, "a scheduler")
+        add_run(database, "etl", "failed", -1)
+        monitor.check()
+        assert webhook.titles == []
+        ticks.finish(database, "train", 1)
+        monitor.check()
+    assert webhook.titles == ["The etl job for demo failed"]
+
+
+def test_the_tick_of_a_dead_scheduler_holds_no_alert_back(database, webhook):
+    ticks.claim(database, "train", 1, "a dead scheduler")
+    add_run(database, "train", "failed", -1)
+    monitor_of(database, webhook.url).check()
+    assert webhook.titles == ["The train job for demo failed"]
+
+
+@pytest.mark.parametrize("target", ["test.db"])
+def test_a_full_disk_is_told_once(database, webhook):
+    def write():
+        with database.write() as connection:
+            connection.exec_driver_sql("PRAGMA max_page_count = 1")
+            connection.exec_driver_sql("CREATE TABLE more (x)")
+
+    monitor = monitor_of(database, webhook.url, unreachable_after="0s")
+    add_run(database, "train", "failed", 100)
+    for _ in range(3):
+        monitor.check(write)
+    assert len(webhook.alerts) == 1 and "disk is full" in webhook.alerts[0]["message"]
 
 
 def test_only_the_channel_that_missed_an_alert_gets_it_again(database, webhook, caplog):
@@ -73,7 +95,7 @@ def test_only_the_channel_that_missed_an_alert_gets_it_again(database, webhook, 
         monitor.check()
         flaky.status = 200
         monitor.check()
-    assert webhook.titles == flaky.titles == ["The train of demo failed"]
+    assert webhook.titles == flaky.titles == ["The train job for demo failed"]
     assert "URL 2 (json)" in caplog.text
     assert SECRET not in str(query(database, "SELECT * FROM fc_incidents"))
 

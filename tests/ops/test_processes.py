@@ -1,8 +1,11 @@
 import os
+import signal
 import subprocess
 import sys
 import threading
 from pathlib import Path
+
+import pytest
 
 from foodchi.ops import processes
 from tests.ops.helpers import wait_for
@@ -47,13 +50,20 @@ def test_a_job_deaf_to_sigterm_is_killed_with_its_children():
     wait_for(lambda: ended(written_pid()))
 
 
-def test_no_job_outlives_a_killed_scheduler():
+def test_a_child_that_a_job_leaves_behind_is_killed():
+    assert run("sleep 200 & echo $! > pid", grace=0.2).status == 0
+    wait_for(lambda: ended(written_pid()))
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
+def test_no_job_outlives_its_scheduler(ending):
     script = (
-        "import os, threading; from foodchi.ops import processes;"
+        "import os, signal, threading; from foodchi.ops import processes;"
+        "signal.signal(signal.SIGINT, signal.default_int_handler);"
         "processes.run(['sh', '-c', 'echo $$ > pid; exec sleep 200'], os.environ, 200, threading.Event())"
     )
     with subprocess.Popen([sys.executable, "-c", script]) as scheduler:
         job = written_pid()
         assert not ended(job)
-        scheduler.kill()
+        scheduler.send_signal(ending)
     wait_for(lambda: ended(job))

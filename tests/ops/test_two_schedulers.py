@@ -42,8 +42,8 @@ class Fleet:
             print(job, tick, file=listed)
         return wait_for(lambda: (claim := ticks.newest(self.database, name)).tick == tick and claim)
 
-    def finished(self, job="train"):
-        return wait_for(lambda: (claim := ticks.newest(self.database, job)).finished and claim)
+    def finished(self):
+        return wait_for(lambda: (claim := ticks.newest(self.database, "train")).finished and claim)
 
     def count(self, job, status):
         sql = "SELECT count(*) FROM runs WHERE job = :job AND status = :status"
@@ -95,18 +95,19 @@ def test_lists_follow_the_site_through_a_restart_and_a_kill(cluster, start_pract
 
         # Both crawl. PostgreSQL restarts while one has the train tick, which it must not lose to the other.
         fleet.tick("crawl")
-        wait_for(lambda: fleet.count("crawl", "ok") == 2)
+        wait_for(lambda: webhook.pings == 2)
         claim = fleet.tick("train")
         cluster.stop()
         cluster.start()
         assert fleet.finished().lock == claim.lock
         first = query(database, LISTS)
         answers = running.enter_context(reader(cluster.url))
+        wait_for(lambda: answers and webhook.pings == 3)
 
         # The site changes. The scheduler that has the next tick is killed, and the other takes it over.
         starred = star_top_suggestion(site.world, first)
         fleet.tick("crawl")
-        wait_for(lambda: fleet.count("crawl", "ok") == 4)
+        wait_for(lambda: webhook.pings == 5)
         with locks.hold(database, "etl demo"):  # Keeps the tick from ending before the kill.
             claim = fleet.tick("train")
             fleet.by_lock[claim.lock].kill()
@@ -124,6 +125,6 @@ def test_lists_follow_the_site_through_a_restart_and_a_kill(cluster, start_pract
         assert starred not in {(user, recipe) for user, _, recipe, _ in second}
         assert len(first) == len(second) == 8 * 5
         assert answers == [first, second]
-        assert fleet.count("train", "ok") == 3
+        assert (fleet.count("crawl", "ok"), fleet.count("train", "ok")) == (4, 3)
         assert scalar(database, "SELECT count(*) FROM model_runs WHERE level = 'recipe'") == 2
         assert webhook.alerts == []
