@@ -8,7 +8,6 @@ RUN python -m venv /opt/foodchi \
 
 FROM python:3.11-slim-bookworm
 # LightGBM's wheel needs the system's OpenMP.
-# hadolint ignore=DL3008
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends libgomp1 \
     && rm -rf /var/lib/apt/lists/* \

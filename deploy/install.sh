@@ -33,6 +33,8 @@ cp -R "$deploy/systemd/." "$root/etc/systemd/system/"
 
 cat > "$root/usr/local/bin/foodchi" <<END
 #!/bin/sh
+# After \`sudo -u foodchi\` the working folder may be one that foodchi's worker processes cannot enter.
+cd "\$PWD" 2>/dev/null || cd "$root/var/lib/foodchi"
 export FOODCHI_CONFIG="\${FOODCHI_CONFIG:-$root/etc/foodchi/foodchi.toml}"
 export NUMBA_CACHE_DIR="\${NUMBA_CACHE_DIR:-$root/var/cache/foodchi}"
 exec "$root/opt/foodchi/bin/foodchi" "\$@"

@@ -7,6 +7,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from foodchi import progress
+from foodchi.crawler.samples import drift_sample
 from foodchi.db import crawl_shared, lists, locks, sites, upkeep
 from foodchi.db.dialect import insert
 from foodchi.db.engine import Database, explain
@@ -90,7 +91,3 @@ def _blank_in_runs(connection: sa.Connection, site: Site, mention: re.Pattern[st
 def _delete_if_mentioned(file: Path, mention: re.Pattern[str]) -> None:
     if file.exists() and mention.search(file.read_text("utf-8", errors="replace")):
         file.unlink()
-
-
-def drift_sample(database: Database, site: str) -> Path:
-    return (database.path.parent if database.path else Path.cwd()) / f"foodchi-drift-{site}.html"

@@ -31,6 +31,14 @@ _CAUSES = {
         "No proxy reaches {site}",
         "See which proxies fail with `foodchi check {site}`, and replace them in the proxy file.",
     ),
+    "unreachable": (
+        "{site} does not answer",
+        "Try `foodchi check {site}` on {host}. If the site is down, the next crawl resumes.",
+    ),
+    "errors": (
+        "The pages of {site} keep failing",
+        "See which, and why, in the view crawl_failures. The next crawl tries them again.",
+    ),
     "layout": (
         "The layout of {site} has changed",
         "Nothing was deleted. Try the saved page with `foodchi parse`, then upgrade or mend the parser.",

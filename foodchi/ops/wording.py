@@ -1,5 +1,7 @@
 """Times as people say them."""
 
+from foodchi.crawler.wording import counted
+
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 
 
@@ -9,7 +11,3 @@ def span(seconds: float) -> str:
         if seconds >= 2 * length or seconds == length:
             return counted(round(seconds / length), unit)
     return counted(max(0, round(seconds)), "second")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

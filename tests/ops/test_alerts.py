@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -6,7 +7,9 @@ from foodchi.config import Config
 from foodchi.db import locks, schema
 from foodchi.ops import ticks
 from foodchi.ops.monitor import Monitor
-from tests.ops.helpers import SECRET, STARS, add_run, free_port, serving_webhook, write_config
+from tests import faults
+from tests.ops.helpers import SECRET, STARS, add_run, crawl_flags, free_port, serving_webhook, write_config
+from tests.practice import write_proxies
 from tests.support import add_stars, query
 
 
@@ -36,6 +39,22 @@ def test_an_incident_and_its_end_are_each_told_once_by_mail_and_webhook(database
     text = mailbox.mails[0].get_body(["plain"]).get_content()
     assert "滑动验证" in text and "What to do: Leave the site alone" in text
     assert mailbox.mails[0].get_body(["html"]) is None
+
+
+@pytest.mark.parametrize("trouble", ["blocked", "proxies", "layout"])
+def test_a_real_crawls_trouble_is_named(cli, start_practice, webhook, trouble):
+    site = start_practice(users=30)
+    flags = crawl_flags(site)
+    if trouble == "proxies":
+        flags += ["--proxies", write_proxies(Path("proxies.txt"), site.add_proxy("dead"))]
+    else:
+        faults.inject(site, faults.captcha if trouble == "blocked" else faults.renamed_owner, path="/recipe")
+    write_config('[sites.demo]\npatience = "1s"\nretry_wait = "0.02s"')
+    cli("crawl", "demo", *flags, status=3)
+    [problem] = cli("status", "--check", "--json", status=1).json["problems"]
+    with schema.open_for_writing("foodchi.db") as database:
+        monitor_of(database, webhook.url).check()
+    assert (problem["kind"], webhook.titles) == (trouble, [problem["title"]])
 
 
 def test_one_trouble_turning_into_another_is_no_recovery(database, webhook):
