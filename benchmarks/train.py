@@ -25,18 +25,17 @@ SCANS = {
 # The same view over a table with a row for each rank, and a table that holds the view's text itself.
 UNPACKED = """
     CREATE TABLE slots (user_id INTEGER, rank INTEGER, dish_id INTEGER, score REAL, because_id INTEGER,
-        PRIMARY KEY (user_id, rank)) WITHOUT ROWID;
-    INSERT INTO slots SELECT u.id, rank, dish_id, score, because_id
-        FROM recommendations r JOIN fc_users u ON u.external_id = r.user_id AND u.site_id = 1;
+        recipe_id INTEGER, PRIMARY KEY (user_id, rank)) WITHOUT ROWID;
+    INSERT INTO slots SELECT u.id, rank, dish_id, score, because_id, c.id
+        FROM recommendations r JOIN fc_users u ON u.external_id = r.user_id AND u.site_id = 1
+        JOIN fc_recipes c ON c.external_id = r.recipe_id AND c.site_id = 1;
     CREATE VIEW row_per_rank AS
-        SELECT s.name AS site, u.external_id AS user_id, rank, d.name AS dish, d.name_en, score, b.name,
+        SELECT v.site, u.external_id AS user_id, rank, d.name AS dish, d.name_en, score, b.name,
             r.external_id, r.url, v.model, v.trained_time, d.id, b.id
-        FROM fc_live_versions p CROSS JOIN fc_sites s ON s.id = p.site_id
-        CROSS JOIN fc_list_versions v ON v.id = p.version_id CROSS JOIN fc_users u ON u.site_id = s.id
-        CROSS JOIN slots ON slots.user_id = u.id
+        FROM fc_live_versions p CROSS JOIN fc_list_versions v ON v.id = p.version_id
+        CROSS JOIN fc_users u ON u.site_id = v.site_id CROSS JOIN slots ON slots.user_id = u.id
         LEFT JOIN fc_dishes d ON d.id = slots.dish_id LEFT JOIN fc_dishes b ON b.id = because_id
-        LEFT JOIN fc_dish_lists l ON l.version_id = v.id AND l.dish_id = d.id
-        LEFT JOIN fc_recipes r ON r.id = l.recipe_id;
+        LEFT JOIN fc_recipes r ON r.id = slots.recipe_id;
     CREATE TABLE copied AS SELECT * FROM recommendations;
 """
 

@@ -12,11 +12,11 @@ import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from foodchi.db import lists
-from foodchi.db.bulk import refresh_statistics, write_rows
+from foodchi.db.bulk import write_rows
 from foodchi.db.dialect import insert
 from foodchi.db.engine import Database
 from foodchi.db.sites import Site
-from foodchi.db.tables.core import users
+from foodchi.db.tables.core import recipes, users
 from foodchi.db.tables.lists import (
     SCORE_WIDTH,
     SIMILARITY_SCALE,
@@ -24,30 +24,45 @@ from foodchi.db.tables.lists import (
     model_arrays,
     ranks,
     user_lists,
+    versions,
 )
 
 Array: TypeAlias = NDArray[Any]
 
 _PART_BYTES = 1_000_000
+_TINY_ROWS = 1000
 _SLOTS_PER_TRANSACTION = 20 * lists.ROWS_PER_TRANSACTION
 
 
 class Writer:
     """Stages a version and fills it. Lists come as a row for each owner and a column for each rank.
 
-    `item_ids` holds the database key of each item index. An index of -1 is an empty slot.
+    `item_ids` holds the database key of each item index, and for dishes `recipe_ids` holds that of its
+    best recipe. An index of -1 is an empty slot.
     """
 
     def __init__(
-        self, database: Database, site: Site, version: lists.Version, item_ids: Array, largest_score: float
+        self,
+        database: Database,
+        site: Site,
+        version: lists.Version,
+        item_ids: Array,
+        recipe_ids: Array | None,
+        largest_score: float,
     ) -> None:
         self._turns = lists.Turns(database)
-        self._id_width = len(str(item_ids.max(initial=0)))
-        # The spare last entry is what an index of -1 finds.
-        self._id_digits = _digits(np.append(item_ids, 0), self._id_width)
+        self._id_digits = _id_digits(item_ids)
+        self._recipe_digits = None if recipe_ids is None else _id_digits(recipe_ids)
         self._score_scale = 10.0 ** (SCORE_WIDTH - 2 - math.floor(math.log10(largest_score * 1.001 or 1)))
         with self._turns.write() as connection:
-            self.version_id = lists.stage(connection, site, version, self._id_width, self._score_scale)
+            self.version_id = lists.stage(
+                connection,
+                site,
+                version,
+                id_width=self._id_digits.shape[1],
+                recipe_id_width=0 if self._recipe_digits is None else self._recipe_digits.shape[1],
+                score_scale=self._score_scale,
+            )
 
     def add_users(self, user_ids: Array, items: Array, scores: Array, because: Array) -> Iterator[int]:
         """Write the lists of users (in order of id), yielding the number done in each transaction."""
@@ -57,16 +72,17 @@ class Writer:
                 **self._packed(items[part], scores[part], self._score_scale),
                 "because_ids": _rows(self._id_digits[because[part]]),
             }
+            if self._recipe_digits is not None:
+                columns["recipe_ids"] = _rows(self._recipe_digits[items[part]])
             with self._write() as connection:
                 self._insert(connection, user_lists, columns)
                 self._drop_forgotten(connection, columns["user_id"][0], columns["user_id"][-1])
             yield len(columns["user_id"])
 
-    def add_dishes(self, dish_ids: Array, recipe_ids: Array, similar: Array, scores: Array) -> None:
+    def add_dishes(self, dish_ids: Array, similar: Array, scores: Array) -> None:
         for part in self._parts(similar):
             columns = {
                 "dish_id": dish_ids[part].tolist(),
-                "recipe_id": recipe_ids[part].tolist(),
                 **self._packed(similar[part], scores[part], SIMILARITY_SCALE),
             }
             with self._write() as connection:
@@ -83,8 +99,13 @@ class Writer:
                 connection.execute(model_arrays.insert(), batch)
 
     def finish(self) -> None:
-        with self._turns.write() as connection:
-            refresh_statistics(connection, user_lists, dish_lists, ranks)
+        """Give the planner the sizes of what the views join. Without them SQLite's plans can be quadratic."""
+        for table in (versions, ranks, user_lists, dish_lists, users, recipes):
+            with self._turns.write() as connection:
+                # Once told that a table is tiny, the planner would go on scanning it as an import filled it.
+                beyond_tiny = sa.select(1).select_from(table).offset(_TINY_ROWS).limit(1)
+                if table not in (users, recipes) or connection.scalar(beyond_tiny):
+                    connection.exec_driver_sql(f"ANALYZE {table.name}")
 
     @contextmanager
     def _write(self) -> Iterator[sa.Connection]:
@@ -146,6 +167,11 @@ def _npy_parts(array: Array) -> Iterator[bytes]:
     np.save(file, array, allow_pickle=False)
     file.seek(0)
     return iter(lambda: file.read(_PART_BYTES), b"")
+
+
+def _id_digits(ids: Array) -> Array:
+    # The spare last entry is what an index of -1 finds.
+    return _digits(np.append(ids, 0), len(str(ids.max(initial=0))))
 
 
 def _digits(numbers: Array, width: int) -> Array:

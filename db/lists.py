@@ -93,16 +93,16 @@ def live(connection: sa.Connection, site: Site) -> dict[str, Live]:
     return {row.level: Live(**row._asdict()) for row in connection.execute(query.order_by(versions.c.level))}
 
 
-def stage(connection: sa.Connection, site: Site, version: Version, id_width: int, score_scale: float) -> int:
+def stage(connection: sa.Connection, site: Site, version: Version, **packing: float) -> int:
     """Start a version that no view shows yet, and return its id."""
     row = versions.insert().values(
         **asdict(version),
+        **packing,
         site_id=site.id,
+        site=site.name,
         state=STAGED,
         trained_at=now(),
         trained_time=timestamp(now()),
-        id_width=id_width,
-        score_scale=score_scale,
     )
     version_id: int = connection.execute(row.returning(versions.c.id)).scalar_one()
     return version_id

@@ -41,15 +41,15 @@ def stage(snapshot: Snapshot, data: Dataset, version: lists.Version, scores: Sco
     """Write the lists and the stored model, unseen by any reader."""
     assert made.because is not None
     largest_score = float(max(made.scores.max(initial=0), -made.scores.min(initial=0)))
-    writer = Writer(snapshot.database, snapshot.site, version, data.item_ids, largest_score)
+    recipe_ids = snapshot.best_recipes() if data.level == "dish" else None
+    writer = Writer(snapshot.database, snapshot.site, version, data.item_ids, recipe_ids, largest_score)
     with progress.task(f"Writing {data.level} lists", data.n_users) as task:
         for done in writer.add_users(data.user_ids, made.items, made.scores, made.because):
             task.advance(done)
-    recipe_ids = None
     if data.level == "dish":
         with progress.task("Finding similar dishes"):
-            recipe_ids, similar = snapshot.best_recipes(), similar_dishes(data)
-            writer.add_dishes(data.item_ids, recipe_ids, similar.items, similar.scores)
+            similar = similar_dishes(data)
+            writer.add_dishes(data.item_ids, similar.items, similar.scores)
     writer.add_arrays(model_arrays(scores, data, recipe_ids))
     writer.finish()
     return writer

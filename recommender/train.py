@@ -18,6 +18,7 @@ from foodchi.recommender.choice import Choice, choose_model
 from foodchi.recommender.dataset import Dataset, Level
 from foodchi.recommender.load import Snapshot, load_site
 from foodchi.recommender.models import AUTO, model_class
+from foodchi.recommender.remarks import logged_remarks
 from foodchi.recommender.scores import Scores
 from foodchi.recommender.settings import TrainSettings
 from foodchi.recommender.topn import BrokenScoresError, Lists, top_n
@@ -149,20 +150,15 @@ def _train_level(
 def _make_lists(data: Dataset, choice: Choice, top: int) -> tuple[Choice, Scores, Lists]:
     """Fit and rank. The choice comes back with all its settings, and with any warning in its note."""
     model = model_class(choice.model)(**choice.params)
-    with (
-        progress.task(f"Fitting {model.name} for {data.level} lists"),
-        warnings.catch_warnings(record=True) as heard,
-    ):
-        warnings.simplefilter("ignore")
-        warnings.simplefilter("always", UserWarning)
-        scores = model.fit(data)
-    with progress.task(f"Ranking for {data.n_users:,} users"):
-        made = top_n(scores, data, top, because=True)
-    remarks = list(dict.fromkeys(str(warning.message) for warning in heard))
-    if scores.personal and not made.scored.any():
-        remarks.append(f"{model.name} found too little to learn from, so the lists come from popularity.")
-    for remark in remarks:
-        log.warning("%s", remark)
+    with logged_remarks() as remarks:
+        with progress.task(f"Fitting {model.name} for {data.level} lists"):
+            scores = model.fit(data)
+        with progress.task(f"Ranking for {data.n_users:,} users"):
+            made = top_n(scores, data, top, because=True)
+        if scores.personal and not made.scored.any():
+            warnings.warn(
+                f"{model.name} found too little to learn from, so the lists go by popularity.", stacklevel=1
+            )
     return replace(choice, params=model.params, note=" ".join([choice.note, *remarks]).strip()), scores, made
 
 

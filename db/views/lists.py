@@ -1,4 +1,9 @@
-"""Views of the lists. What a packed list names is outer-joined, which keeps the planner to one order."""
+"""Views of the lists.
+
+What a packed list names is outer-joined, each table straight from the list. Inner joins make PostgreSQL
+plan a look-up five times as long, and a chain of outer joins can make SQLite read every list once for each
+row of a table that an analyst joins in.
+"""
 
 from typing import Any
 
@@ -40,8 +45,8 @@ spell(
 _trained_at = sa.type_coerce(versions.c.trained_time, sa.DateTime(timezone=True)).label("trained_at")
 
 
-def _id(packed: sa.ColumnElement[Any]) -> _number_at:
-    return _number_at(packed, ranks.c.rank, versions.c.id_width)
+def _id(packed: sa.ColumnElement[Any], width: sa.ColumnElement[Any] = versions.c.id_width) -> _number_at:
+    return _number_at(packed, ranks.c.rank, width)
 
 
 def _score(packed: sa.ColumnElement[Any], scale: sa.ColumnElement[Any]) -> sa.Label[float]:
@@ -49,29 +54,29 @@ def _score(packed: sa.ColumnElement[Any], scale: sa.ColumnElement[Any]) -> sa.La
     return scaled.op("/", return_type=sa.Double)(scale).label("score")
 
 
-def _pointers(level: str) -> sa.Join:
-    return sites.join(
-        live_versions, (live_versions.c.site_id == sites.c.id) & (live_versions.c.level == level)
+def _is_live(level: str) -> sa.ColumnElement[bool]:
+    # As a join, this would double the time that PostgreSQL takes to plan a look-up.
+    pointer = sa.select(live_versions.c.version_id).where(
+        live_versions.c.site_id == versions.c.site_id, live_versions.c.level == level
     )
+    return (versions.c.level == level) & (versions.c.id == pointer.scalar_subquery())
 
 
-def _live(level: str) -> sa.Join:
-    return _pointers(level).join(versions, versions.c.id == live_versions.c.version_id)
+def _among_live(version_id: sa.ColumnElement[Any]) -> sa.ColumnElement[bool]:
+    return version_id.in_(sa.select(live_versions.c.version_id))
 
 
-def _user_rows(site_versions: sa.Join) -> sa.Join:
-    return (
-        site_versions.join(users, users.c.site_id == sites.c.id)
-        .join(user_lists, (user_lists.c.version_id == versions.c.id) & (user_lists.c.user_id == users.c.id))
-        .join(ranks, ranks.c.rank <= user_lists.c.size)
-    )
+_user_rows = (
+    versions.join(users, users.c.site_id == versions.c.site_id)
+    .join(user_lists, (user_lists.c.version_id == versions.c.id) & (user_lists.c.user_id == users.c.id))
+    .join(ranks, ranks.c.rank <= user_lists.c.size)
+)
 
 
-def _dish_recommendations(site_versions: sa.Join) -> View:
+def _dish_recommendations() -> View:
     reason = dishes.alias("reason")
-    dish_id = _id(user_lists.c.item_ids)
     return sa.select(
-        sites.c.name.label("site"),
+        versions.c.site,
         users.c.external_id.label("user_id"),
         ranks.c.rank,
         dishes.c.name.label("dish"),
@@ -85,20 +90,16 @@ def _dish_recommendations(site_versions: sa.Join) -> View:
         dishes.c.id.label("dish_id"),
         reason.c.id.label("because_id"),
     ).select_from(
-        _user_rows(site_versions)
-        .outerjoin(dishes, dishes.c.id == dish_id)
+        _user_rows.outerjoin(dishes, dishes.c.id == _id(user_lists.c.item_ids))
+        .outerjoin(recipes, recipes.c.id == _id(user_lists.c.recipe_ids, versions.c.recipe_id_width))
         .outerjoin(reason, reason.c.id == _id(user_lists.c.because_ids))
-        .outerjoin(
-            dish_lists, (dish_lists.c.version_id == versions.c.id) & (dish_lists.c.dish_id == dishes.c.id)
-        )
-        .outerjoin(recipes, recipes.c.id == dish_lists.c.recipe_id)
     )
 
 
 def _recipe_recommendations() -> View:
     reason = recipes.alias("reason")
     return sa.select(
-        sites.c.name.label("site"),
+        versions.c.site,
         users.c.external_id.label("user_id"),
         ranks.c.rank,
         recipes.c.external_id.label("recipe_id"),
@@ -110,27 +111,24 @@ def _recipe_recommendations() -> View:
         _trained_at,
         reason.c.external_id.label("because_recipe_id"),
     ).select_from(
-        _user_rows(_live("recipe"))
-        .outerjoin(recipes, recipes.c.id == _id(user_lists.c.item_ids))
-        .outerjoin(reason, reason.c.id == _id(user_lists.c.because_ids))
+        _user_rows.outerjoin(recipes, recipes.c.id == _id(user_lists.c.item_ids)).outerjoin(
+            reason, reason.c.id == _id(user_lists.c.because_ids)
+        )
     )
 
 
 def _history() -> View:
-    kept = sa.and_(
-        versions.c.site_id == sites.c.id,
-        versions.c.level == "dish",
-        versions.c.state.in_([PUBLISHED, REJECTED]),
-    )
-    return _dish_recommendations(_pointers("dish").join(versions, kept)).add_columns(
-        (versions.c.id == live_versions.c.version_id).label("live"), versions.c.id.label("version")
+    return (
+        _dish_recommendations()
+        .add_columns(_among_live(versions.c.id).label("live"), versions.c.id.label("version"))
+        .where(versions.c.level == "dish", versions.c.state.in_([PUBLISHED, REJECTED]))
     )
 
 
 def _similar_dishes() -> View:
     similar = dishes.alias("neighbour")
     return sa.select(
-        sites.c.name.label("site"),
+        versions.c.site,
         dishes.c.name.label("dish"),
         ranks.c.rank,
         similar.c.name.label("similar_dish"),
@@ -139,8 +137,7 @@ def _similar_dishes() -> View:
         dishes.c.id.label("dish_id"),
         similar.c.id.label("similar_dish_id"),
     ).select_from(
-        _live("dish")
-        .join(dish_lists, dish_lists.c.version_id == versions.c.id)
+        versions.join(dish_lists, dish_lists.c.version_id == versions.c.id)
         .join(dishes, dishes.c.id == dish_lists.c.dish_id)
         .join(ranks, ranks.c.rank <= dish_lists.c.size)
         .outerjoin(similar, similar.c.id == _id(dish_lists.c.item_ids))
@@ -157,20 +154,16 @@ def _model_runs() -> View:
         model_runs.c.ndcg_low,
         model_runs.c.ndcg_high,
         model_runs.c.coverage,
-        sa.and_(model_runs.c.won, live_versions.c.version_id.is_not(None)).label("live"),
+        sa.and_(model_runs.c.won, _among_live(model_runs.c.version_id)).label("live"),
         model_runs.c.params,
         model_runs.c.version_id.label("version"),
-    ).select_from(
-        sites.join(model_runs, model_runs.c.site_id == sites.c.id).outerjoin(
-            live_versions, live_versions.c.version_id == model_runs.c.version_id
-        )
-    )
+    ).join_from(sites, model_runs, model_runs.c.site_id == sites.c.id)
 
 
 VIEWS: dict[str, View] = {
-    "recommendations": _dish_recommendations(_live("dish")),
-    "recipe_recommendations": _recipe_recommendations(),
+    "recommendations": _dish_recommendations().where(_is_live("dish")),
+    "recipe_recommendations": _recipe_recommendations().where(_is_live("recipe")),
     "recommendation_history": _history(),
-    "similar_dishes": _similar_dishes(),
+    "similar_dishes": _similar_dishes().where(_is_live("dish")),
     "model_runs": _model_runs(),
 }

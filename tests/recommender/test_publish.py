@@ -1,18 +1,20 @@
 """Whatever happens during a run, readers see all of the old lists or all of the new."""
 
 import itertools
+import re
 import signal
+import sqlite3
 import subprocess
 import sys
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 import sqlalchemy as sa
 
-from foodchi.db import lists
+from foodchi.db import lists, schema
 from foodchi.db.engine import Database
 from foodchi.recommender import publish
-from tests.recommender.kitchen import execute, published, retrain, stock
+from tests.recommender.kitchen import LIST_VIEWS, execute, map_titles, published, retrain, stock
 from tests.support import add_stars, query, scalar
 
 pytestmark = pytest.mark.usefixtures("no_map")
@@ -216,20 +218,31 @@ def test_thirty_retrains_do_not_grow_the_database(database):
     assert scalar(database, "SELECT count(DISTINCT version) FROM recommendation_history") == 3
 
 
-@pytest.mark.parametrize(
-    "look_up",
-    [
-        "recommendations WHERE site = 'local' AND user_id = 'u1' ORDER BY rank",
-        "recipe_recommendations WHERE site = 'local' AND user_id = 'u1' ORDER BY rank",
-        "recommendation_history WHERE site = 'local' AND user_id = 'u1'",
-        "similar_dishes WHERE dish = 'fig cake' ORDER BY rank",
-    ],
-)
-def test_look_ups_use_indexes(database, look_up):
-    with database.read() as connection:
-        if not database.path:
-            connection.exec_driver_sql("SET LOCAL enable_seqscan = off")
-        explain = "EXPLAIN QUERY PLAN" if database.path else "EXPLAIN"
-        plan = "\n".join(row[-1] for row in connection.exec_driver_sql(f"{explain} SELECT * FROM {look_up}"))
-    key = "dish_id" if "similar" in look_up else "user_id"
-    assert f"version_id=? AND {key}=?" in plan if database.path else "Seq Scan" not in plan, plan
+def test_look_ups_use_indexes(database):
+    users = [(f"u{n}", f"r{n}") for n in range(1100)]
+    site = add_stars(database, users, {recipe: f"{recipe} pie" for _, recipe in users[:400]})
+    map_titles(database)
+    retrain(database, site, "popular")
+    explain = "EXPLAIN QUERY PLAN" if database.path else "EXPLAIN"
+    one_user = "site = 'local' AND user_id = 'u1'"
+    for view in LIST_VIEWS:
+        key, where = ("dish_id", "dish = 'r1 pie'") if view == "similar_dishes" else ("user_id", one_user)
+        plan = "\n".join(row[-1] for row in query(database, f"{explain} SELECT * FROM {view} WHERE {where}"))
+        assert re.search(rf"(SEARCH|Index Cond).*version_id.* AND \(?{key} ?=", plan), plan
+
+
+@pytest.mark.parametrize("view", ["recommendations", "recipe_recommendations"])
+def test_joining_the_lists_to_other_views_is_not_quadratic_on_sqlite(view):
+    with schema.open_for_writing("test.db") as database:
+        retrain(database, stock(database, users=1100))
+    with closing(sqlite3.connect("test.db")) as connection:
+
+        def effort(source):
+            steps = itertools.count()
+            connection.set_progress_handler(lambda: next(steps) < 0, 1000)
+            connection.execute(f"SELECT count(*) FROM {source}").fetchall()
+            return next(steps)
+
+        for other in ("recipes", "recipe_dishes"):
+            for first, second in itertools.permutations([view, other]):
+                assert effort(f"{first} JOIN {second} USING (site, recipe_id)") < 3 * effort(view)
