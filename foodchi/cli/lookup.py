@@ -81,7 +81,8 @@ def recommend(
             from foodchi.lookup.names import DishNames
 
             lister = lists.Lister(connection, chosen, level, top, without or ())
-            answer = lister.for_likes(DishNames.load(connection, chosen), likes or ())
+            typed = likes or []
+            answer = lister.for_likes(DishNames.enough_for(connection, chosen, typed), typed)
         else:
             known = users.find(connection, chosen, user)
             answer = lists.Lister(connection, chosen, level, top, without or ()).for_user(known)
@@ -113,8 +114,10 @@ def similar(
     from foodchi.lookup.dishes import label
     from foodchi.lookup.names import DishNames
 
+    typed = " ".join(name)
     with one_site(load_config(config, db, site)) as (database, chosen), database.read() as connection:
-        answer = lookup.to_name(connection, chosen, DishNames.load(connection, chosen), " ".join(name), top)
+        names = DishNames.enough_for(connection, chosen, [typed])
+        answer = lookup.to_name(connection, chosen, names, typed, top)
     if as_json:
         print_json(asdict(answer))
     else:

@@ -43,7 +43,13 @@ def label(name: str, name_en: str | None) -> str:
 
 def of_site(connection: sa.Connection, site: Site) -> list[Dish]:
     """Every dish that the site has a recipe for, best liked first."""
-    return list(map(Dish._make, connection.execute(_OF_SITE, {"site": site.id})))
+    return list(map(Dish._make, connection.execute(_OF_SITE, {"site": site.id}).all()))
+
+
+def called(connection: sa.Connection, site: Site, names: Collection[str]) -> list[Dish]:
+    """The site's liked dishes that have one of these as their name or their English name."""
+    query = _DISHES.where(dishes.c.name.in_(names) | dishes.c.name_en.in_(names), _USERS > 0)
+    return list(map(Dish._make, connection.execute(query, {"site": site.id})))
 
 
 def by_key(connection: sa.Connection, site: Site, keys: Collection[int]) -> dict[int, Dish]:

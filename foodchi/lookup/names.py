@@ -3,7 +3,7 @@
 import bisect
 import itertools
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Self
 
@@ -14,18 +14,23 @@ from rapidfuzz.distance import OSA
 from foodchi.db.sites import Site
 from foodchi.db.text import storable
 from foodchi.errors import BadInputError, NotFoundError
+from foodchi.etl.dishes.pinyin import pinyin
 from foodchi.etl.dishes.stored import Rules, rules
 from foodchi.etl.dishes.text import fold, is_chinese
-from foodchi.lookup.dishes import Dish, label, of_site
+from foodchi.lookup.dishes import Dish, called, label, of_site
 from foodchi.lookup.limits import LONGEST_NAME
+from foodchi.lookup.translations import Translations
+
+_Translate = Callable[[Dish], tuple[str, str]]
 
 _SUGGESTIONS = 5
 _SUGGESTED_AMONG = 20_000
 _LEAST_LIKENESS = 60
 _SPELLINGS_EACH = 3
+_BATCH = 2000
 # The mapping's confidence in a title of which it understood every word.
 _SURE = 0.85
-_PUNCTUATION = re.compile(r"[^\w\n]+")
+_PUNCTUATION = re.compile(r"[^\w\n ][^\w\n]*")
 
 # A matcher is slow to build, and the same for every site until the user's dictionary or pins change.
 _matcher = lru_cache(1)(Rules.matcher)
@@ -44,7 +49,7 @@ class _Lines:
     """Many short texts, searched as one string: far quicker than a loop over them."""
 
     def __init__(self, lines: list[str]) -> None:
-        self._text = "".join(f"\n {line}" for line in lines)
+        self._text = "\n ".join(["", *lines])
         self._ends = list(itertools.accumulate(len(line) + 2 for line in lines))
 
     def holding(self, part: str) -> Iterator[int]:
@@ -58,21 +63,32 @@ class _Lines:
 class DishNames:
     """The dishes of one site by their names. They come best liked first, which settles every tie."""
 
-    def __init__(self, dishes: list[Dish], read_title: Callable[[str], list[str]]) -> None:
+    def __init__(
+        self,
+        dishes: list[Dish],
+        translate: _Translate = lambda dish: (dish.name_en or "", dish.pinyin or ""),
+        read_title: Callable[[str], list[str]] = lambda _: [],
+    ) -> None:
         """`read_title` gives the names of the dish that a title surely is, or none."""
         self.dishes = dishes
         self.by_name = {dish.name: dish for dish in dishes}
         self._read_title = read_title
-        names = ((name or "") for dish in dishes for name in (dish.name, dish.name_en, dish.pinyin))
-        spaced = _plain("\n".join(name.replace("\n", " ") for name in names))
+        # A batch at a time is as quick as all at once, and lets other threads run in between.
+        batches = [
+            _plain(_as_lines(dishes[at : at + _BATCH], translate)) for at in range(0, len(dishes), _BATCH)
+        ]
         # A key has no spaces, since pinyin is typed both ways.
-        self._keys = spaced.replace(" ", "").split("\n")
-        self._spaced_lines, self._key_lines = _Lines(spaced.split("\n")), _Lines(self._keys)
+        self._keys = [key for batch in batches for key in batch.replace(" ", "").split("\n")]
+        self._spaced_lines = _Lines([line for batch in batches for line in batch.split("\n")])
+        self._key_lines = _Lines(self._keys)
         self._by_key: dict[str, Dish] = {}
         # Later entries win: a dish's own name over another's translation, and that over pinyin.
         for kind in reversed(range(_SPELLINGS_EACH)):
             self._by_key.update(zip(self._keys[kind::_SPELLINGS_EACH][::-1], dishes[::-1], strict=False))
         self._by_key.pop("", None)
+        self._by_length: dict[int, list[str]] = {}
+        for key in self._by_key:
+            self._by_length.setdefault(len(key), []).append(key)
 
     @classmethod
     def load(cls, connection: sa.Connection, site: Site) -> Self:
@@ -81,7 +97,13 @@ class DishNames:
         def read_title(text: str) -> list[str]:
             return titles.names(text) if (titles.match(text).confidence or 0) >= _SURE else []
 
-        return cls(of_site(connection, site), read_title)
+        return cls(of_site(connection, site), Translations(connection), read_title)
+
+    @classmethod
+    def enough_for(cls, connection: sa.Connection, site: Site, typed: Sequence[str]) -> Self:
+        """For a single look-up: reads all the site's dishes only if a name is not spelt as it is stored."""
+        few = cls(called(connection, site, [storable(text) for text in typed]))
+        return few if all(map(few.exactly, typed)) else cls.load(connection, site)
 
     def exactly(self, typed: str) -> Dish | None:
         return self.by_name.get(typed) or self._by_key.get(_key(typed))
@@ -102,7 +124,8 @@ class DishNames:
         # 鸡 may be anywhere in a name, but "tea" must start a word, or it would find steak.
         start = "" if is_chinese(key) else " "
         lines = itertools.chain(
-            self._spaced_lines.holding(start + _plain(typed).strip()), self._key_lines.holding(start + key)
+            self._spaced_lines.holding(start + " ".join(_plain(typed).split())),
+            self._key_lines.holding(start + key),
         )
         holding = list(map(self._dish_at, itertools.islice(lines, 2 * _SPELLINGS_EACH * top)))
         best = self.exactly(typed) if holding else self._meant(typed)
@@ -119,14 +142,14 @@ class DishNames:
     def _misspelt(self, key: str) -> Dish | None:
         if not is_chinese(key):
             return self._only_near(key, 0 if len(key) < 5 else 1 if len(key) < 9 else 2)
-        from pypinyin import lazy_pinyin
-
         # Chinese is typed by sound, so most slips are a character that sounds the same.
-        return self._by_key.get("".join(lazy_pinyin(key))) or self._only_near(key, 1 if len(key) >= 4 else 0)
+        return self._by_key.get(_key(pinyin(key))) or self._only_near(key, 1 if len(key) >= 4 else 0)
 
     def _only_near(self, key: str, edits: int) -> Dish | None:
         """The nearest dish within this many edits, unless another is as near."""
-        near = process.extract(key, self._keys, scorer=OSA.distance, score_cutoff=edits, limit=10)
+        lengths = range(len(key) - edits, len(key) + edits + 1)
+        keys = list(itertools.chain.from_iterable(self._by_length.get(length, ()) for length in lengths))
+        near = process.extract(key, keys, scorer=OSA.distance, score_cutoff=edits, limit=10)
         nearest = {name for name, distance, _ in near if distance == near[0][1]}
         return self._by_key.get(nearest.pop()) if len(nearest) == 1 else None
 
@@ -139,6 +162,11 @@ class DishNames:
 
     def _dish_at(self, line: int) -> Dish:
         return self.dishes[line // _SPELLINGS_EACH]
+
+
+def _as_lines(dishes: list[Dish], translate: _Translate) -> str:
+    names = (name for dish in dishes for name in (dish.name, *translate(dish)))
+    return "\n".join(name.replace("\n", " ") for name in names)
 
 
 def _plain(text: str) -> str:

@@ -4,6 +4,7 @@ import sqlalchemy as sa
 
 from foodchi.db.sites import Site
 from foodchi.lookup import dishes
+from foodchi.lookup.translations import Translations
 from foodchi.recommender import serve
 
 DishMap = list[dict[str, object]]
@@ -12,11 +13,11 @@ DishMap = list[dict[str, object]]
 def read(connection: sa.Connection, site: Site) -> DishMap:
     """Best liked first. Empty until dish lists have been trained."""
     points = {point.dish_id: point for point in serve.dish_map(connection, site)}
+    translate = Translations(connection)
     return [
         {
             "name": dish.name,
-            "en": "" if dish.name_en in (None, dish.name) else dish.name_en,
-            "pinyin": dish.pinyin or "",
+            **dict(zip(("translation", "pinyin"), translate(dish), strict=True)),
             "family": dish.family or "other",
             "users": dish.users,
             "x": round(points[dish.id].x, 4),

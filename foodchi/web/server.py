@@ -31,6 +31,8 @@ def run(config: Config, announce: Callable[[str], None]) -> None:
         server = create_server(source)
         # What is loaded by now stays for good; collections that walk it would stall requests.
         gc.freeze()
+        # A request gives up the interpreter at each query, and by default then waits 5 ms for a busy thread.
+        sys.setswitchinterval(0.0005)
         host, port = listener.getsockname()[:2]
         # Uvicorn raises the signal again once it has shut down.
         with suppress(KeyboardInterrupt):

@@ -45,7 +45,7 @@ def of_site(snapshot: Snapshot) -> Shape:
 def _by_doubling(counts: Ints) -> charts.Chart:
     """Bars for 0, 1, 2 to 3, 4 to 7 and so on, since a long tail would flatten even ones."""
     totals = np.bincount(np.frexp(counts)[1]).tolist()
-    labels = [str(n) if n < 2 else f"{2 ** (n - 1):,}+" for n in range(len(totals))]
+    labels = [str(n) if n < 2 else f"{2 ** (n - 1)}–{2**n - 1}" for n in range(len(totals))]
     first = next(n for n, total in enumerate(totals) if total)
     return charts.bars(list(zip(labels, totals, strict=True))[first:])
 

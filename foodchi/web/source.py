@@ -13,8 +13,7 @@ from foodchi.db import lists, schema, sites
 from foodchi.db.engine import Database
 from foodchi.db.sites import Site
 from foodchi.errors import FoodchiError, NotFoundError
-from foodchi.lookup import history
-from foodchi.lookup.exclusions import Exclusions
+from foodchi.lookup import history, ingredients
 from foodchi.lookup.names import DishNames
 from foodchi.recommender import serve
 from foodchi.web import dish_map
@@ -71,7 +70,7 @@ class Source:
 
     def warm_up(self) -> None:
         """Load now what would otherwise slow the first requests: vocabularies, names, maps and models."""
-        Exclusions(["salt"])
+        ingredients.named("salt")
         for site in self.sites():
             with self.visit(site.name) as visit:
                 for no_dish in ("预热一下", "warming up"):

@@ -23,6 +23,14 @@ from foodchi.lookup.exclusions import Exclusions
         ("香菜", "cilantro"),
         ("egg, milk", "milk"),
         ("c++", "c++"),
+        ("nuts", "pecans"),
+        ("坚果", "腰果"),
+        ("meat", "bacon"),
+        ("肉", "牛肉"),
+        ("seafood", "Anchovies"),
+        ("dairy", "黄油"),
+        ("pork", "肉"),
+        ("牛奶", "buttermilk"),
         pytest.param("花生", "盐" * 2999 + "花生", id="late in a long text"),
     ],
 )
@@ -32,7 +40,19 @@ def test_named(without, text):
 
 @pytest.mark.parametrize(
     ("without", "text"),
-    [("egg", "eggplant"), ("ham", "graham crackers"), ("nuts", "nutmeg"), ("peas", "pears"), (".", "salt")],
+    [
+        ("egg", "eggplant"),
+        ("ham", "graham crackers"),
+        ("nuts", "nutmeg"),
+        ("peas", "pears"),
+        ("a.", "salt"),
+        ("beef", "minced garlic"),
+        ("beef", "牛奶"),
+        ("chicken", "鸡蛋"),
+        ("pork", "牛肉"),
+        ("curry", "currants"),
+        ("cookies", "cooked rice"),
+    ],
 )
 def test_not_named(without, text):
     assert not Exclusions([without]).named_in(text)

@@ -16,7 +16,7 @@ def names(sqlite_kitchen):
 
 def named(*rows):
     """Dishes from `(name, name_en, pinyin)`, with no dictionary behind them."""
-    return DishNames([Dish(n, *(*row, None, None)[:3], None, 0) for n, row in enumerate(rows)], lambda _: [])
+    return DishNames([Dish(n, *(*row, None, None)[:3], None, 0) for n, row in enumerate(rows)])
 
 
 @pytest.mark.parametrize(
@@ -35,6 +35,7 @@ def named(*rows):
         ("西红柿炒鸡蛋", "番茄炒蛋"),
         ("red-cooked pork", "红烧肉"),
         ("提拉米苏", "tiramisu"),
+        ("ti la mi su", "tiramisu"),
         ("tiramisoo", "tiramisu"),
         ("brownie", "brownies"),
     ],
@@ -59,6 +60,10 @@ def test_another_dish_is_suggested_but_never_assumed(names, typed, suggested):
     with pytest.raises(UnknownDishError) as raised:
         names.understand(typed)
     assert next((dish.name for dish in raised.value.suggestions), None) == suggested
+
+
+def test_english_dishes_are_searched_in_chinese_too(names):
+    assert [dish.name for dish in names.search("香蕉", 9)] == ["banana bread"]
 
 
 def test_a_slip_between_two_dishes_is_not_guessed():

@@ -98,6 +98,7 @@ def test_the_table_says_what_was_understood(cli, kitchen):
         ([], "Name either one user"),
         (["ann", "--likes", "scones"], "Name either one user"),
         (["--likes", "scones", "--without", "egg", "waffles"], "Repeat --without"),
+        (["ann", "--without", "🥜"], "names no ingredient"),
         (["ann", "--top", "0"], "--top"),
         (["ann", "--top", "201"], "--top"),
         (["ann", "--level", "menu"], "--level"),

@@ -90,7 +90,7 @@ def test_from_a_user_to_a_dish_to_the_map(page):
     expect(page.locator("#titles")).to_contain_text("麻婆豆腐")
     expect(page.locator("#similar li").first).not_to_contain_text("None yet")
     page.get_by_text("See it on the map").click()
-    expect(page.locator(".tip")).to_contain_text("麻婆豆腐 · mapo tofu")
+    expect(page.locator(".tip")).to_contain_text("麻婆豆腐 (mapo tofu)")
 
 
 def test_the_map_zooms_searches_and_names_what_is_pointed_at(page):
@@ -106,7 +106,7 @@ def test_the_map_zooms_searches_and_names_what_is_pointed_at(page):
         margin + dish[axis] * (box[size] - 2 * margin) for axis, size in (("x", "width"), ("y", "height"))
     )
     canvas.hover(position={"x": x, "y": y})
-    expect(tip).to_contain_text("红烧肉 · red-braised pork belly pork")
+    expect(tip).to_contain_text("红烧肉 (red-braised pork belly) pork")
 
     whole = picture(page)
     canvas.press("+")
@@ -120,7 +120,7 @@ def test_the_map_zooms_searches_and_names_what_is_pointed_at(page):
 
     for typed in ("麻婆", "Mapo Tofu", "doufu"):
         page.get_by_label("Find a dish").fill(typed)
-        expect(page.locator("[data-part=matches] button")).to_have_text(["麻婆豆腐 · mapo tofu"])
+        expect(page.locator("[data-part=matches] button")).to_have_text(["麻婆豆腐 (mapo tofu)"])
     page.keyboard.press("Enter")
     tip.get_by_role("link").click()
     expect(page.locator("h1")).to_contain_text("麻婆豆腐")
@@ -139,7 +139,9 @@ def test_on_a_phone_nothing_overflows_and_markup_stays_text(browser, url):
         for path in [*paths, "/operations"]:
             page.goto(f"{url}sites/local{path}")
             assert (MARKUP in page.locator("main").inner_text()) == (path in paths)
-            assert page.evaluate("[window.ran, document.images.length, document.body.scrollWidth]") == [
+            assert page.evaluate(
+                "[window.ran, document.images.length, document.documentElement.scrollWidth]"
+            ) == [
                 None,
                 0,
                 360,

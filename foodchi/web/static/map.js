@@ -1,20 +1,30 @@
 // Draws each dish map on a canvas. Names reach the page only through fillText and textContent.
 "use strict";
 
-const MOST_LABELS = 45, MOST_MATCHES = 8, DEEPEST_ZOOM = 60, MARGIN = 28, REACH = 16;
+const MOST_LABELS = 45, MOST_MATCHES = 8, NEIGHBOURS = 14, DEEPEST_ZOOM = 60, MARGIN = 28, REACH = 16;
 const ARROWS = { ArrowLeft: [60, 0], ArrowRight: [-60, 0], ArrowUp: [0, 60], ArrowDown: [0, -60] };
-// In the order of the colour wheel: meat is red, grain yellow, greens green, the sea blue and sweets purple.
-const FAMILIES = `pork beef lamb poultry casserole hotpot sandwich pizza pasta noodles rice congee dumpling bun
-  pancake egg tofu vegetable salad pickle sauce soup seafood fish drink snack bread pastry cookie cake dessert
-  candy`.split(/\s+/);
+// Related families are shades of one hue: meat is red, grain yellow, greens green, the sea blue, sweets purple.
+const HUES = {
+  20: "pork beef lamb poultry",
+  55: "casserole hotpot sandwich pizza",
+  85: "pasta noodles rice congee",
+  115: "dumpling bun pancake egg",
+  150: "vegetable salad tofu pickle",
+  195: "soup sauce drink",
+  250: "seafood fish",
+  300: "bread pastry cookie snack",
+  345: "cake dessert candy",
+};
+const COLOURS = new Map(
+  Object.entries(HUES).flatMap(([hue, names]) =>
+    names.split(" ").map((name, n) => [name, `oklch(${[0.62, 0.79, 0.46, 0.7][n]} ${n < 3 ? 0.17 : 0.08} ${hue})`]),
+  ),
+);
 
-function colour(family) {
-  const n = FAMILIES.indexOf(family);
-  return n < 0 ? "#948c82" : `oklch(${[0.56, 0.76, 0.66][n % 3]} 0.16 ${15 + n * 10.6})`;
-}
-
+const colour = (family) => COLOURS.get(family) ?? "#948c82";
 const squeezed = (text) => text.toLowerCase().replace(/[\s'-]/g, "");
-const fullName = (dish) => (dish.en ? `${dish.name} · ${dish.en}` : dish.name);
+const fullName = (dish) => (dish.translation ? `${dish.name} (${dish.translation})` : dish.name);
+const brief = (dish) => (fullName(dish).length <= 26 ? fullName(dish) : dish.name.replace(/(.{30}).+/u, "$1…"));
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -40,7 +50,7 @@ class DishMap {
 
   addLegend() {
     const families = new Set(this.dishes.map((dish) => dish.family));
-    for (const family of [...FAMILIES.filter((name) => families.delete(name)), ...families]) {
+    for (const family of [...[...COLOURS.keys()].filter((name) => families.delete(name)), ...families]) {
       const dot = element("span", { className: "dot" });
       dot.style.background = colour(family);
       const button = element("button", { className: "chip", ariaPressed: "false", value: family }, dot, family);
@@ -90,7 +100,7 @@ class DishMap {
 
   filter() {
     const wanted = squeezed(this.part("search").value);
-    const named = (dish) => [dish.name, dish.en, dish.pinyin].some((name) => squeezed(name).includes(wanted));
+    const named = (dish) => [dish.name, dish.translation, dish.pinyin].some((name) => squeezed(name).includes(wanted));
     this.lit = this.dishes.filter((dish) => named(dish) && (!this.family || dish.family === this.family));
     for (const button of this.part("legend").children) button.ariaPressed = String(button.value === this.family);
     const buttons = this.lit
@@ -135,8 +145,11 @@ class DishMap {
     return [name, element("span", { className: "soft" }, facts)];
   }
 
+  // Zooms in until the dish's nearest neighbours fill the view.
   goTo(dish) {
-    this.view = { x: dish.x, y: dish.y, zoom: Math.max(this.view.zoom, 4) };
+    const distances = this.dishes.map(({ x, y }) => Math.hypot(x - dish.x, y - dish.y)).sort((a, b) => a - b);
+    const radius = distances[Math.min(NEIGHBOURS, distances.length - 1)];
+    this.view = { x: dish.x, y: dish.y, zoom: Math.min(Math.max(0.35 / radius, 1), DEEPEST_ZOOM) };
     this.choose(dish);
     this.draw();
   }
@@ -163,7 +176,7 @@ class DishMap {
     canvas.height = canvas.clientHeight * devicePixelRatio;
     pen.scale(devicePixelRatio, devicePixelRatio);
     const room = Math.sqrt((canvas.clientWidth * canvas.clientHeight * this.view.zoom) / this.dishes.length);
-    const smallest = Math.min(Math.max(room / 8, 1.8), 2.5 + Math.log2(this.view.zoom));
+    const smallest = Math.min(Math.max(room / 8, 1.8), 2.5 + Math.log2(this.view.zoom) / 2);
     pen.strokeStyle = getComputedStyle(canvas).backgroundColor;
     for (const dish of this.dishes.toReversed()) {
       pen.globalAlpha = lit.has(dish) || dish === this.chosen ? 1 : 0.12;
@@ -188,7 +201,7 @@ class DishMap {
     }
     Object.assign(pen, { strokeStyle: style.backgroundColor, lineWidth: 3 });
     for (const dish of this.chosen ? [this.chosen, ...this.lit] : this.lit) {
-      const [middle, y] = place(dish), text = fullName(dish).slice(0, 36), half = pen.measureText(text).width / 2;
+      const [middle, y] = place(dish), text = brief(dish), half = pen.measureText(text).width / 2;
       const x = Math.min(Math.max(middle, half + 4), clientWidth - half - 4);
       const covers = (other) => Math.abs(other.x - x) < other.half + half + 10 && Math.abs(other.y - y) < 24;
       if (middle < 0 || middle > clientWidth || y < 24 || y > clientHeight || taken.some(covers)) continue;
