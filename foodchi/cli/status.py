@@ -10,8 +10,7 @@ import typer
 
 from foodchi.cli import output
 from foodchi.cli.options import ConfigOption, DbOption, JsonOption, SiteOption, load_config
-from foodchi.crawler.wording import counted
-from foodchi.ops.wording import span
+from foodchi.ops.wording import counted, span
 
 if TYPE_CHECKING:
     from foodchi.ops.status import Crawl, Status

@@ -1,6 +1,8 @@
-"""Times as people say them."""
+"""Times and counts as people say them."""
 
 from foodchi.crawler.wording import counted
+
+__all__ = ["counted", "span"]
 
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 
