@@ -77,7 +77,7 @@ class Watch:
         failed = self.tally["newly_failed"]
         if failed >= max(_ENOUGH_TROUBLES, self.tally["list_pages"]):
             raise _stopped(
-                Trouble("errors", f"{failed:,} pages failed, more than the list pages that were read")
+                Trouble("errors", f"{failed:,} pages failed, and no more list pages than that were read")
             )
 
     @property

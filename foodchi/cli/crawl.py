@@ -37,8 +37,23 @@ AllowRemovals = Annotated[
 ]
 
 
-@app.command()
-def crawl(
+CRAWL_HELP = """Crawl a site's users, recipes and stars. Running it again resumes.
+
+Run the same command on several machines with one PostgreSQL database, and they share the work.
+
+Example: foodchi crawl xiachufang --max-time 4h
+"""
+CHECK_HELP = """Try robots.txt, each proxy and one page of each kind, and say what works. Stores nothing.
+
+Takes the flags of `crawl`. Exits with 3 if a crawl would stop early.
+
+Example: foodchi check xiachufang
+"""
+
+
+@app.command("check", help=CHECK_HELP)
+@app.command("crawl", help=CRAWL_HELP)
+def crawl_or_check(
     context: typer.Context,
     site: SiteArgument,
     proxies: Proxies = None,
@@ -55,56 +70,36 @@ def crawl(
     config: ConfigOption = None,
     json: JsonOption = False,
 ) -> None:
-    """Crawl a site's users, recipes and stars. Running it again resumes.
+    """The two commands take the same flags, which are read by name from `context`."""
+    if context.info_name == "crawl":
+        from foodchi.crawler import forks
 
-    Run the same command on several machines with one PostgreSQL database, and they share the work.
-
-    Example: foodchi crawl xiachufang --max-time 4h
-    """
-    from foodchi.crawler import forks
-
-    forks.warm_up()  # Loads Scrapy on another core while we load the rest.
-    from foodchi.crawler import crawl as job
-    from foodchi.db import schema
-
+        forks.warm_up()  # Loads Scrapy on another core while we load the rest.
     loaded = load_config(config, db)
     settings = _settings(loaded, site, context)
-    prepared = job.prepare(site, settings)
-    with schema.open_for_writing(loaded.database) as database:
-        run = job.crawl(database, site, settings, prepared)
+    if context.info_name == "crawl":
+        _crawl(loaded.database, site, settings, json)
+    else:
+        _check(site, settings, json)
+
+
+def _crawl(target: str, site: str, settings: "CrawlSettings", json: bool) -> None:
+    from foodchi.crawler.crawl import crawl, prepare
+    from foodchi.db import schema
+
+    prepared = prepare(site, settings)  # First, so that a wrong call creates no database.
+    with schema.open_for_writing(target) as database:
+        run = crawl(database, site, settings, prepared)
     if json:
         print_json({"site": site} | run.facts)
     else:
         print_line(run.detail)
 
 
-@app.command()
-def check(
-    context: typer.Context,
-    site: SiteArgument,
-    proxies: Proxies = None,
-    workers: Workers = None,
-    rate: Rate = None,
-    max_pages: MaxPages = None,
-    max_time: MaxTime = None,
-    start: Start = None,
-    base_url: BaseUrl = None,
-    refresh_after: RefreshAfter = None,
-    user_agent: UserAgent = None,
-    allow_removals: AllowRemovals = None,
-    db: DbOption = None,
-    config: ConfigOption = None,
-    json: JsonOption = False,
-) -> None:
-    """Try robots.txt, each proxy and one page of each kind, and say what works. Stores nothing.
+def _check(site: str, settings: "CrawlSettings", json: bool) -> None:
+    from foodchi.crawler.check import check
 
-    Takes the flags of `crawl`. Exits with 3 if a crawl would stop early.
-
-    Example: foodchi check xiachufang
-    """
-    from foodchi.crawler.check import check as run_check
-
-    result = run_check(site, _settings(load_config(config, db), site, context))
+    result = check(site, settings)
     findings = [finding._asdict() for finding in result.findings]
     if json:
         print_json({"site": site, "ok": not result.stop, "checks": findings, "verdict": result.verdict})

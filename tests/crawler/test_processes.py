@@ -3,6 +3,8 @@
 import os
 import random
 import signal
+import subprocess
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -102,6 +104,16 @@ def test_a_stalled_worker_that_wakes_cannot_overwrite_newer_data(rig):
         ("newer",)
     }
     rig.check_counts()
+
+
+def test_neither_the_working_folder_nor_a_long_tmpdir_upsets_the_workers(practice, tmp_path):
+    (tmp_path / "scrapy.py").write_text("raise SystemExit('imported from the working folder')")
+    (deep := tmp_path / ("long" * 30)).mkdir()
+    script = Path(sys.executable).with_name("foodchi")
+    flags = ["--base-url", practice.url, "--rate", "2000", "--max-pages", "8"]
+
+    subprocess.run([script, "crawl", "demo", *flags], env=os.environ | {"TMPDIR": str(deep)}, check=True)
+    assert len(practice.log) == 9
 
 
 def test_a_slow_page_keeps_its_lease(rig):
