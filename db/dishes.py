@@ -57,6 +57,8 @@ class DishIds(dict[str | None, int | None]):
             if row != tuple(stored):
                 values = dict(zip(_COLUMNS, row, strict=True))
                 connection.execute(dishes.update().where(dishes.c.id == dish_id).values(values))
+        last_id = connection.scalar(sa.select(sa.func.max(dishes.c.id))) or 0
         bulk.write_rows(connection, dishes, _COLUMNS, wanted.values())
-        added = sa.select(dishes.c.name, dishes.c.id).where(among(dishes.c.name, list(wanted)))
-        self.update(connection.execute(added).all())
+        self.update(
+            connection.execute(sa.select(dishes.c.name, dishes.c.id).where(dishes.c.id > last_id)).all()
+        )

@@ -16,8 +16,8 @@ from foodchi.db.engine import Database
 from foodchi.db.sites import Site
 from foodchi.db.tables.core import recipes
 from foodchi.db.tables.dishes import mapping_rules, recipe_dishes
-from foodchi.etl.dishes.stored import Rules
-from foodchi.etl.workers import Titles, map_batches
+from foodchi.etl.dishes.rules import Rules
+from foodchi.etl.workers import Mapped, Titles, map_batches
 
 BATCH = 10_000
 _COLUMNS = [column.name for column in recipe_dishes.c]
@@ -80,14 +80,20 @@ def _map(database: Database, site: Site, rules: Rules, due: list[int]) -> int:
             rows = waiting.popleft()
             with database.write() as connection:
                 ids.store(connection, mapped.dishes)
-                fresh = [
-                    (new, row[2] is not None)
-                    for row, (dish, confidence, method) in zip(rows, mapped.matches, strict=True)
-                    if (new := (row[0], row[1], ids[dish], confidence, method)) != row[2:]
-                ]
-                outdated = [new[0] for new, existed in fresh if existed]
-                connection.execute(recipe_dishes.delete().where(among(recipe_dishes.c.recipe_id, outdated)))
-                bulk.write_rows(connection, recipe_dishes, _COLUMNS, [new for new, _ in fresh])
-            changed += len(fresh)
+                changed += _write(connection, rows, mapped, ids)
             task.advance(len(rows))
     return changed
+
+
+def _write(connection: sa.Connection, rows: Sequence[Any], mapped: Mapped, ids: DishIds) -> int:
+    """Write the mappings that differ from the stored ones, and say how many did."""
+    fresh, outdated = [], []
+    for (recipe_id, title, *stored), (dish, confidence, method) in zip(rows, mapped.matches, strict=True):
+        row = [recipe_id, title, ids[dish], confidence, method]
+        if row != stored:
+            fresh.append(row)
+            if stored[0] is not None:
+                outdated.append(recipe_id)
+    connection.execute(recipe_dishes.delete().where(among(recipe_dishes.c.recipe_id, outdated)))
+    bulk.write_rows(connection, recipe_dishes, _COLUMNS, fresh)
+    return len(fresh)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from foodchi.errors import FoodchiError
 from foodchi.etl.dishes.describe import describe
-from foodchi.etl.dishes.stored import Rules
+from foodchi.etl.dishes.rules import Rules
 
 # Below this many titles, starting processes takes longer than it saves.
 PARALLEL_FROM = 40_000

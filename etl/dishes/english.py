@@ -14,6 +14,7 @@ from foodchi.etl.dishes.typos import Speller
 from foodchi.etl.dishes.vocabulary import Part, Word, unknown_food
 
 _BREAK = re.compile(r"[()\[\]{}:;!?|~–—]| -+ |--")
+_UNPRONOUNCEABLE = re.compile(r"\d|[b-df-hj-np-tv-xz]{5}|^[b-df-hj-np-tv-xz]+$")
 _HEADS = ("form", "ingredient")
 _LONGEST_UNKNOWN_NAME = 2
 
@@ -138,7 +139,7 @@ def _with_its_name(head: Word, clause: list[Word]) -> tuple[Word, ...]:
 
 
 def _could_be_a_name(word: Word) -> bool:
-    return word.role == "unknown" and word.text.isalpha() and len(word.text) > 2
+    return word.role == "unknown" and len(word.text) > 2 and not _UNPRONOUNCEABLE.search(word.text)
 
 
 def _unexplained_name(clause: list[Word]) -> str | None:

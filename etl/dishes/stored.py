@@ -1,33 +1,14 @@
 """The user's dictionary and pins, which live in the database so that every machine maps alike."""
 
-import hashlib
 from collections.abc import Sequence
-from functools import cache, lru_cache
-from pathlib import Path
-from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from foodchi.db.tables.dishes import own_dishes, pins
-from foodchi.etl.dishes.baseline import JaroWinklerMatcher
 from foodchi.etl.dishes.dictionary import Entry
 from foodchi.etl.dishes.matcher import Matcher
+from foodchi.etl.dishes.rules import Rules
 from foodchi.etl.dishes.text import fold
-
-
-class Rules(NamedTuple):
-    """All that a mapping depends on, beside the title and foodchi's own files."""
-
-    own: tuple[Entry, ...] = ()
-    pins: tuple[tuple[str, str | None], ...] = ()
-    method: str = "parts"
-
-    def matcher(self) -> Matcher:
-        return _matcher(self)
-
-    def fingerprint(self) -> str:
-        """Changes with the rules, and with any upgrade that could change a mapping."""
-        return hashlib.sha256(_installed() + ascii(self).encode()).hexdigest()
 
 
 def rules(connection: sa.Connection, method: str = "parts") -> Rules:
@@ -69,15 +50,3 @@ def unpin(connection: sa.Connection, title: str) -> bool:
     same = [stored for stored in connection.scalars(sa.select(pins.c.title)) if fold(stored) == folded]
     connection.execute(pins.delete().where(pins.c.title.in_(same)))
     return bool(same)
-
-
-@lru_cache(2)
-def _matcher(rules: Rules) -> Matcher:
-    kind = Matcher if rules.method == "parts" else JaroWinklerMatcher
-    return kind(rules.own, {fold(title): dish for title, dish in rules.pins})
-
-
-@cache
-def _installed() -> bytes:
-    files = (path for path in Path(__file__).parent.rglob("*") if path.suffix in (".py", ".txt", ".tsv"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(files))).digest()

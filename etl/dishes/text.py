@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import cache, lru_cache
 
 from opencc import OpenCC
 
@@ -13,7 +14,7 @@ MAX_NAME_LENGTH = 80
 
 HAN = "\u3400-\u9fff"
 _HAN = re.compile(f"[{HAN}]")
-# Accents, invisible characters, and lone surrogates, which OpenCC cannot take.
+# Accents, invisible characters, and lone surrogates, which cannot be stored.
 _UNSEEN = re.compile("[\0\xad\u0300-\u036f\u200b-\u200f\u2060\ufe00-\ufe0f\ufeff\ud800-\udfff]")
 
 
@@ -22,23 +23,30 @@ def fold(text: str) -> str:
     text = " ".join(text[: 10 * MAX_TITLE_LENGTH].split())[:MAX_TITLE_LENGTH]
     if text.isascii():
         return text.lower()
-    return unicodedata.normalize("NFC", text.translate(_FOLDED))[:MAX_TITLE_LENGTH]
+    folded = _unfolded().sub(lambda found: _fold_character(found[0]), text)
+    return text if folded == text else unicodedata.normalize("NFC", folded)[:MAX_TITLE_LENGTH]
 
 
-class _FoldedCharacters(dict[int, str]):
-    """Folds each character the first time that it is met."""
-
-    def __init__(self) -> None:
-        self._simplify = OpenCC("t2s").convert
-
-    def __missing__(self, code: int) -> str:
-        bare = _UNSEEN.sub("", unicodedata.normalize("NFKD", chr(code)).lower())
-        simple = self._simplify(bare)
-        # A few simplified forms are so rare that fonts lack them: 鮰 stays 鮰.
-        return self.setdefault(code, simple if is_chinese(simple) else bare)
+@cache
+def _simplified() -> dict[str, str]:
+    characters = list(map(chr, range(ord(HAN[0]), ord(HAN[-1]) + 1)))
+    converted = OpenCC("t2s").convert("\n".join(characters)).split("\n")
+    # A few simplified forms are so rare that fonts lack them: 鮰 stays 鮰.
+    return {
+        old: new for old, new in zip(characters, converted, strict=True) if old != new and is_chinese(new)
+    }
 
 
-_FOLDED = _FoldedCharacters()
+@cache
+def _unfolded() -> re.Pattern[str]:
+    """Finds the few characters that may change, which is several times faster than converting each."""
+    return re.compile(f"[^a-z0-9 {HAN}]|[{''.join(_simplified())}]")
+
+
+@lru_cache(2**14)
+def _fold_character(character: str) -> str:
+    bare = _UNSEEN.sub("", unicodedata.normalize("NFKD", character).lower())
+    return _simplified().get(bare, bare)
 
 
 def is_chinese(text: str) -> bool:

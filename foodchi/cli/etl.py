@@ -59,9 +59,10 @@ def match(
     from foodchi.db.text import storable
     from foodchi.etl.dishes import stored
     from foodchi.etl.dishes.explain import explain
+    from foodchi.etl.dishes.rules import Rules
 
     loaded = options.load_config(config, db)
-    rules = stored.Rules(method=with_flags(loaded.etl, method=method).method)
+    rules = Rules(method=with_flags(loaded.etl, method=method).method)
     try:
         with schema.open_for_reading(loaded.database) as database, database.read() as connection:
             rules = stored.rules(connection, rules.method)

@@ -10,6 +10,7 @@ from foodchi.db import schema
 from foodchi.db.tables.core import recipes, stars
 from foodchi.etl import mapping, popularity, workers
 from foodchi.etl.dishes import stored
+from foodchi.etl.dishes.rules import Rules
 from foodchi.etl.job import run_etl
 from tests.support import add_stars, query, scalar
 
@@ -107,7 +108,7 @@ def test_an_upgrade_remaps_and_keeps_pins(database, monkeypatch):
     with database.write() as connection:
         connection.execute(sa.text("UPDATE fc_recipe_dishes SET dish_id = NULL"))
         connection.execute(sa.text("UPDATE fc_dishes SET name_en = 'as an older version had it'"))
-    monkeypatch.setattr(stored, "_installed", lambda: b"a newer version")
+    monkeypatch.setattr("foodchi.etl.dishes.rules._installed", lambda: b"a newer version")
     assert run_etl(database, site).changed == 2
     assert result(database) == expected
 
@@ -136,7 +137,7 @@ def test_a_remap_that_is_cut_short_is_done_again_even_under_the_old_rules(databa
 
 
 def test_worker_processes_give_what_one_process_gives(monkeypatch):
-    rules = stored.Rules(pins=(("红烧肉", "东坡肉"),))
+    rules = Rules(pins=(("红烧肉", "东坡肉"),))
     batches = [TITLES[start:] for start in range(7)]
     alone = list(workers.map_batches(rules, batches, total=0))
     monkeypatch.setattr(workers, "_cores", lambda: 2)
@@ -147,7 +148,7 @@ def test_worker_processes_give_what_one_process_gives(monkeypatch):
 
 def test_a_look_up_loads_nothing_heavy():
     code = (
-        "import sys; from foodchi.etl.dishes.stored import Rules; Rules().matcher().match('家常西红柿炒鸡蛋');"
+        "import sys; from foodchi.etl.dishes import stored; stored.Rules().matcher().match('家常蛋羹');"
         "print(*{'numpy', 'pandas', 'numba', 'pyarrow', 'pypinyin'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""

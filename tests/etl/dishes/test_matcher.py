@@ -92,6 +92,8 @@ def test_different_dishes_stay_apart(titles):
         "空气炸锅食谱合集",
         "生姜的保存方法",
         "my weekly meal plan",
+        "what I ate today",
+        "asdfgh",
     ],
 )
 def test_a_title_that_names_no_dish_gets_none(title):
