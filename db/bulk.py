@@ -1,7 +1,8 @@
 """Reads and writes of millions of rows, which bypass SQLAlchemy's per-row work."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -48,10 +49,22 @@ def write_rows(
             statement = f"INSERT INTO {target} VALUES {','.join([marks] * (len(batch) // len(columns)))}"
             connection.exec_driver_sql(statement, batch)
     else:
-        cursor: Any = connection.connection.cursor()
-        with cursor, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+        with copy_in(connection, f"COPY {target} FROM STDIN") as copy:
             for row in rows:
                 copy.write_row(row)
+
+
+@contextmanager
+def copy_in(connection: sa.Connection, statement: str) -> Iterator[Any]:
+    """PostgreSQL's COPY, failing as any other statement does."""
+    import psycopg
+
+    try:
+        cursor: Any = connection.connection.cursor()
+        with cursor, cursor.copy(statement) as copy:
+            yield copy
+    except psycopg.Error as error:
+        raise sa.exc.DBAPIError.instance(None, None, error, psycopg.Error) from None
 
 
 def refresh_statistics(connection: sa.Connection, *tables: sa.Table) -> None:

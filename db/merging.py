@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import sqlalchemy as sa
 
+from foodchi.db.bulk import copy_in
 from foodchi.db.dialect import is_sqlite
 from foodchi.db.sites import Site
 from foodchi.db.tables.core import recipes, stars
@@ -123,8 +124,7 @@ def _upsert(
     else:
         names = ", ".join(rows.column_names)
         connection.exec_driver_sql(f"CREATE TEMP TABLE incoming AS SELECT {names} FROM {table.name} LIMIT 0")
-        cursor: Any = connection.connection.cursor()
-        with cursor, cursor.copy("COPY incoming FROM STDIN (FORMAT csv, HEADER)") as copy:
+        with copy_in(connection, "COPY incoming FROM STDIN (FORMAT csv, HEADER)") as copy:
             text = pa.BufferOutputStream()
             pyarrow.csv.write_csv(rows, text)
             copy.write(memoryview(text.getvalue()))
