@@ -52,7 +52,12 @@ def run(
 
 @app.command()
 def schedule(
-    db: DbOption = None,
+    db: Annotated[
+        str | None,
+        typer.Option(
+            "--db", metavar="PATH|URL", help="A SQLite file or a postgresql:// URL. It has no default."
+        ),
+    ] = None,
     config: ConfigOption = None,
     site: SiteOption = None,
     only: Annotated[
