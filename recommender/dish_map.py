@@ -1,5 +1,6 @@
 """A map of the most-starred dishes: t-SNE of their word2vec vectors."""
 
+import importlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +28,12 @@ class Detail:
 
 FULL = Detail(dishes=1000, likes=200_000, window=5)
 SKETCH = Detail(dishes=150, likes=20_000, window=3)
+
+
+def load_libraries() -> None:
+    """Importing them takes longer than a sketch does, so a run can do it while it waits for the database."""
+    importlib.import_module("sklearn.manifold")
+    model_class("word2vec")
 
 
 def map_arrays(data: Dataset, detail: Detail) -> dict[str, NDArray[Any]]:

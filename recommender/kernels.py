@@ -142,12 +142,13 @@ def strongest_dense(
     """For each listed column, the user's source with the greatest weight toward it."""
     for row in range(len(columns)):
         for slot in range(columns.shape[1]):
-            column, most = columns[row, slot], 0.0
+            column, most, reason = columns[row, slot], numba.float32(0), numba.int32(NO_ITEM)
             if column != NO_ITEM:
-                for at in range(starts[row], starts[row + 1]):
-                    pull = amounts[at] * weights[sources[at], column]
-                    if pull > most:
-                        most, reasons[row, slot] = pull, sources[at]
+                for at in range(numba.uint64(starts[row]), numba.uint64(starts[row + 1])):
+                    pull = amounts[at] * weights[numba.uint32(sources[at]), column]
+                    reason = sources[at] if pull > most else reason
+                    most = max(pull, most)
+            reasons[row, slot] = reason
 
 
 @compiled

@@ -13,6 +13,8 @@ from foodchi.recommender.topn import Lists, top_n
 
 NEIGHBOURS = 20
 MOST_CANDIDATES = 20_000
+ENOUGH_LIKES_A_DISH = 600
+"""Users are sampled down to this average, past which more add little."""
 MOST_LIKES_A_USER = 200
 """Pairs grow with the square of a user's likes, and say less the more there are."""
 
@@ -53,7 +55,10 @@ def similar_dishes(data: Dataset) -> Lists:
 class _SharedLikes:
     def __init__(self, liked: Sparse) -> None:
         activity = np.diff(liked.indptr)
-        kept = np.random.default_rng(0).random(liked.nnz) * np.repeat(activity, activity) < MOST_LIKES_A_USER
+        random = np.random.default_rng(0)
+        sampled = random.random(len(activity)) * liked.nnz < ENOUGH_LIKES_A_DISH * liked.shape[1]
+        liked, activity = liked[np.flatnonzero(sampled)], activity[sampled]
+        kept = random.random(liked.nnz) * np.repeat(activity, activity) < MOST_LIKES_A_USER
         self._by_user = sparse.csr_array(
             (kept.astype(np.float32), liked.indices, liked.indptr), liked.shape, copy=True
         )

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
 from typing import Literal
 
@@ -13,7 +14,7 @@ from foodchi import progress
 from foodchi.db import lists, runs
 from foodchi.db.engine import Database, explain
 from foodchi.db.sites import Site
-from foodchi.recommender import guards, publish
+from foodchi.recommender import dish_map, guards, publish
 from foodchi.recommender.choice import Choice, choose_model
 from foodchi.recommender.dataset import Dataset, Level
 from foodchi.recommender.load import Snapshot, load_site
@@ -64,9 +65,11 @@ def train(database: Database, site: Site, settings: TrainSettings) -> list[Outco
 def _train(database: Database, site: Site, settings: TrainSettings) -> list[Outcome]:
     with database.read() as connection:
         live = lists.live(connection, site)
-    with progress.task(f"Reading the stars of {site.name}"):
-        snapshot = load_site(database, site)
     levels = [settings.level] if settings.level else LEVELS
+    with progress.task(f"Reading the stars of {site.name}"), ThreadPoolExecutor(1) as meanwhile:
+        if "dish" in levels and "dish" not in live:
+            meanwhile.submit(dish_map.load_libraries)
+        snapshot = load_site(database, site)
     # Every level's input is checked before any time is spent on fitting.
     outcomes = {level: _reason_to_pass(snapshot, level, live.get(level), settings) for level in levels}
     staged = []
