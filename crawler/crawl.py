@@ -107,7 +107,8 @@ def _supervise(database: Database, job: Job, watch: Watch) -> str:
 
 def _facts(watch: Watch) -> dict[str, Any]:
     counts = {
-        name: watch.tally[name] for name in ("pages", "requests", "new_stars", "removed_stars", "blocks")
+        name: watch.tally[name]
+        for name in ("pages", "requests", "new_stars", "removed_stars", "blocks", "cut_lists")
     }
     left = {"pages_left": watch.outlook.pages_left, "seconds_left": round(watch.seconds_left)}
     return counts | left | {"missing_fields": dict(watch.missing)}

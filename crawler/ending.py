@@ -75,6 +75,8 @@ def summary(facts: Mapping[str, Any]) -> str:
         lines.append(f"Stars removed: {facts['removed_stars']:,}.")
     if facts["failed_pages"]:
         lines.append(f"Pages that failed: {facts['failed_pages']:,}; the view crawl_failures lists them.")
+    if facts["cut_lists"]:
+        lines.append(f"Lists whose pager offered a page that was not there: {facts['cut_lists']:,}.")
     if facts["disallowed_pages"]:
         lines.append(f"Pages that robots.txt forbids: {facts['disallowed_pages']:,}.")
     if facts["ended"] != "finished":

@@ -135,6 +135,7 @@ class Ledger:
             pages=sum(outcome.verdict in SETTLED for outcome in ours),
             list_pages=sum(outcome.verdict in SETTLED and bool(outcome.address.list_id) for outcome in ours),
             spent=sum(outcome.verdict in (*SETTLED, Verdict.ERROR, Verdict.HOPELESS) for outcome in ours),
+            cut_lists=sum(outcome.broken_promise for outcome in ours),
             blocks=len(handover.blocks),
             new_stars=new_stars,
             newly_failed=sum(o.ticket.attempts < self._job.settings.max_attempts for o in given_up),

@@ -57,6 +57,7 @@ class Outcome:
     found: list[Found] = field(default_factory=list)
     body: bytes = b""
     drifted: str | None = None  # The selector that no longer matches.
+    broken_promise: bool = False  # It is gone, though the page before it offers it.
     past_pager: bool = False  # It holds stars, though the page before it had no pager.
     # What the page says, for the columns of the same names.
     etag: str | None = None

@@ -64,7 +64,8 @@ class ListState:
         if number != len(self.trail) + 1:
             return Step.STRAY
         if outcome.verdict is Verdict.GONE:
-            return Step.CUT if self.pager == Pager.NEXT and self.length >= number else Step.END
+            outcome.broken_promise = self.pager == Pager.NEXT
+            return Step.CUT if outcome.broken_promise and self.length >= number else Step.END
         mark = outcome.digest if outcome.stars and outcome.digest else _EMPTY
         unannounced = self.pager == Pager.ABSENT
         if mark != _EMPTY and mark in self.trail:

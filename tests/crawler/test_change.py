@@ -94,8 +94,8 @@ def test_later_pages_that_give_404_take_no_stars_with_them(make_rig, database):
     rig = make_rig(database, page_size=6)
     rig.crawl()
     mend = inject(rig.site, status(404), path=f"/recipe_list/{rig.long_list().id}/.page=5")
-    rig.recrawl()
-    rig.recrawl()
+    for _ in range(2):
+        assert rig.recrawl()["cut_lists"] == 1
     assert rig.has_all_stars()
 
     mend()
