@@ -6,9 +6,10 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from foodchi.errors import FoodchiError
@@ -54,7 +55,8 @@ def map_batches(rules: Rules, batches: Iterable[Titles], total: int) -> Generato
     pending: deque[Future[Mapped]] = deque()
     try:
         for titles in batches:
-            pending.append(pool.submit(_map_in_worker, titles))
+            with _interrupts_held():
+                pending.append(pool.submit(_map_in_worker, titles))
             if len(pending) > 2 * workers:
                 yield pending.popleft().result()
         while pending:
@@ -67,6 +69,16 @@ def map_batches(rules: Rules, batches: Iterable[Titles], total: int) -> Generato
         pool.shutdown(cancel_futures=True)
 
 
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A worker that starts in here stays deaf to Ctrl-C, even while it loads. The parent stops it."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -76,7 +88,6 @@ _mapper: Mapper
 
 def _start_worker(rules: Rules) -> None:
     global _mapper
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent hears Ctrl-C too, and stops us.
     threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.disable()  # Mapping makes no cycles, and collecting would only rescan its large caches.
     _mapper = Mapper(rules)

@@ -3,7 +3,7 @@
 from foodchi.db.text import storable
 from foodchi.errors import BadInputError
 from foodchi.etl.dishes.matcher import Matcher
-from foodchi.etl.dishes.text import MAX_NAME_LENGTH, MAX_TITLE_LENGTH, fold, is_chinese
+from foodchi.etl.dishes.text import MAX_TITLE_LENGTH, check_name, fold, is_chinese
 
 
 def checked_title(typed: str) -> str:
@@ -16,9 +16,9 @@ def checked_title(typed: str) -> str:
 def checked_dish(matcher: Matcher, typed: str) -> str:
     """The dictionary's name for the dish, so that a pin to an alias does not start a second dish."""
     name = fold(storable(typed))
-    if len(name) > MAX_NAME_LENGTH or not any(letter.isalpha() for letter in name):
-        raise BadInputError(
-            f"A dish's name needs a letter and at most {MAX_NAME_LENGTH} characters. For no dish, use --none."
-        )
+    try:
+        check_name(name)
+    except ValueError as problem:
+        raise BadInputError(f"Cannot pin: {problem}. For no dish, use --none.") from None
     entry = matcher.entry(name)
     return entry.name_in("zh" if is_chinese(name) else "en") if entry else name

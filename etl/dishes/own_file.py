@@ -7,7 +7,7 @@ from pathlib import Path
 from foodchi.db.text import storable
 from foodchi.errors import BadInputError
 from foodchi.etl.dishes.dictionary import Entry
-from foodchi.etl.dishes.text import MAX_NAME_LENGTH, fold, is_chinese
+from foodchi.etl.dishes.text import check_name, fold, is_chinese
 from foodchi.etl.files.formats import read_table
 
 MAX_DISHES = 100_000
@@ -76,10 +76,7 @@ def _entry(cells: Mapping[str, list[str]]) -> Entry | None:
             raise ValueError("there are aliases but no name")
         return None
     for spelling in names + cells["aliases"]:
-        if len(spelling) > MAX_NAME_LENGTH:
-            raise ValueError(f"a name is over the limit of {MAX_NAME_LENGTH} characters")
-        if "|" in spelling or not any(letter.isalpha() for letter in spelling):
-            raise ValueError(f"{spelling!r} cannot name a dish; give one name, with letters in it")
+        check_name(spelling)
     name_zh = next((name for name in names if is_chinese(name)), None)
     name_en = next((name.lower() for name in reversed(names) if not is_chinese(name)), None)
     aliases = [text for text in names + cells["aliases"] if text != name_zh and text.lower() != name_en]

@@ -7,6 +7,7 @@ from foodchi.etl.dishes.text import is_chinese
 # pypinyin's first reading of these characters is not the one that they have in a kitchen.
 _KITCHEN_READINGS = {
     "卜": "bo",
+    "爪": "zhua",
     "茄": "qie",
     "参": "shen",
     "长": "chang",

@@ -53,6 +53,14 @@ def is_chinese(text: str) -> bool:
     return _HAN.search(text) is not None
 
 
+def check_name(name: str) -> None:
+    """Raise ValueError unless a user may call a dish this."""
+    if len(name) > MAX_NAME_LENGTH:
+        raise ValueError(f"a name is over the limit of {MAX_NAME_LENGTH} characters")
+    if "|" in name or not name.isprintable() or not any(map(str.isalpha, name)):
+        raise ValueError(f"{name!r} cannot name a dish; give one name, with letters and no control codes")
+
+
 def listed(words: list[str]) -> str:
     """As English lists them: "ham, peas and corn"."""
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
