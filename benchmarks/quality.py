@@ -138,12 +138,14 @@ def undated_core(data: Dataset, least: int) -> Dataset:
     """The users and items that each have `least` stars among one another, without the dates."""
     stars = data.stars
     while True:
-        enough = (
-            np.minimum(np.bincount(stars.users)[stars.users], np.bincount(stars.items)[stars.items]) >= least
-        )
-        if enough.all():
-            return replace(data, stars=replace(stars, times=np.full(len(stars), np.nan)), unmerged=None)
-        stars = stars[enough]
+        counts = np.minimum(np.bincount(stars.users)[stars.users], np.bincount(stars.items)[stars.items])
+        if (counts >= least).all():
+            break
+        stars = stars[counts >= least]
+    users = np.unique_inverse(stars.users).inverse_indices
+    kept, items = np.unique_inverse(stars.items)
+    texts = ItemTexts(*([column[item] for item in kept] for column in vars(data.texts).values()))
+    return Dataset.from_arrays(users, items, ratings=stars.ratings, liked=stars.liked, texts=texts)
 
 
 def run_part(part: str, data: Dataset, dates: Sequence[str], core_size: int) -> None:

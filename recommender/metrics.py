@@ -91,11 +91,13 @@ def mean_estimate(values: Floats) -> Estimate:
 
 def ideal_gain(wanted_counts: Ints, ranks: int = CUT) -> Floats:
     """The discounted gain of a perfect list for each user."""
-    return np.cumsum(_discounts(ranks))[np.minimum(wanted_counts, ranks) - 1]
+    gains: Floats = np.cumsum(_discounts(ranks))[np.minimum(wanted_counts, ranks) - 1]
+    return gains
 
 
 def _discounts(ranks: int) -> Floats:
-    return 1 / np.log2(np.arange(ranks) + 2.0)
+    discounts: Floats = 1 / np.log2(np.arange(ranks) + 2.0)
+    return discounts
 
 
 def _resamples(size: int, count: int) -> Iterator[Ints]:

@@ -1,12 +1,13 @@
 """Holding stars out, so that a model can be judged on what it has not seen."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Literal
 
 import numpy as np
 
 from foodchi.recommender.arrays import Bools, Ints, Sparse
-from foodchi.recommender.dataset import Dataset, Stars
+from foodchi.recommender.dataset import Dataset, ItemTexts, Stars
 
 HORIZON_DAYS = 180
 """How far ahead a split by time looks, unless that would hold out too much or too little."""
@@ -28,7 +29,8 @@ class Split:
 
     @cached_property
     def wanted_counts(self) -> Ints:
-        return np.diff(self.wanted.indptr)
+        counts: Ints = np.diff(self.wanted.indptr)
+        return counts
 
     @property
     def cutoff_date(self) -> str | None:
@@ -80,15 +82,28 @@ def sample_users(data: Dataset, most_stars: int, seed: int = 0) -> Dataset:
     if len(data.stars) <= most_stars:
         return data
     kept = _some(np.arange(data.n_users), max(data.n_users * most_stars // len(data.stars), 1), seed)
-    index = np.full(data.n_users, -1, np.int32)
+    return replace(_renumbered(data, "users", kept, data.n_users), user_ids=data.user_ids[kept])
+
+
+def only_items(data: Dataset, items: Ints) -> Dataset:
+    """The stars of `items`, which are sorted and are numbered afresh. The texts are not carried over."""
+    return replace(
+        _renumbered(data, "items", items, data.n_items),
+        item_ids=data.item_ids[items],
+        load_texts=partial(ItemTexts.blank, len(items)),
+    )
+
+
+def _renumbered(data: Dataset, side: Literal["users", "items"], kept: Ints, size: int) -> Dataset:
+    index = np.full(size, -1, np.int32)
     index[kept] = np.arange(len(kept))
 
     def of_kept(stars: Stars) -> Stars:
-        stars = stars[index[stars.users] >= 0]
-        return replace(stars, users=index[stars.users])
+        numbers = index[getattr(stars, side)]
+        return replace(stars, **{side: numbers})[numbers >= 0]
 
     unmerged = None if data.unmerged is None else of_kept(data.unmerged)
-    return replace(data, user_ids=data.user_ids[kept], stars=of_kept(data.stars), unmerged=unmerged)
+    return replace(data, stars=of_kept(data.stars), unmerged=unmerged)
 
 
 def _cutoff(data: Dataset) -> float:

@@ -1,20 +1,20 @@
 """A learned blend of popularity, trends, seasons, shared likes, titles and ingredients."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from scipy import sparse
 
-from foodchi.recommender.arrays import NO_ITEM, Floats, Ints
+from foodchi.recommender.arrays import Floats, Ints
 from foodchi.recommender.dataset import Dataset
 from foodchi.recommender.models.base import Config, Model
 from foodchi.recommender.models.blend.evidence import MOST_STARS, Evidence
 from foodchi.recommender.models.blend.weights import learn, lesson
 from foodchi.recommender.models.words import ingredient_names, title_words, word_matrix
 from foodchi.recommender.scores import Blocks, DenseWeights, Scores, Shared, largest
-from foodchi.recommender.splits import Split, hold_out, sample_users
+from foodchi.recommender.splits import Split, hold_out, only_items, sample_users
 from foodchi.recommender.topn import in_blocks
 
 MOST_USERS = 5000
@@ -47,7 +47,7 @@ class Hybrid(Model[HybridConfig]):
             return Shared(np.zeros(data.n_items))
         config = self.config
         items = largest(data.popularity, min(MOST_ITEMS, int(np.count_nonzero(data.popularity))))
-        core, texts = _only(data, items), data.texts
+        core, texts = only_items(data, items), data.texts
         gather = partial(
             Evidence,
             title_words=word_matrix((texts.titles[item] for item in items), title_words),
@@ -69,15 +69,6 @@ class Hybrid(Model[HybridConfig]):
             return DenseWeights(data.liked, _links(evidence, weights[0], rows), items[rows], columns)
 
         return Blocks(score, explain, columns=columns)
-
-
-def _only(data: Dataset, items: Ints) -> Dataset:
-    """The stars of `items`, which are numbered afresh."""
-    index = np.full(data.n_items, NO_ITEM, np.int32)
-    index[items] = np.arange(len(items))
-    stars = data.stars[index[data.stars.items] != NO_ITEM]
-    stars = replace(stars, items=index[stars.items])
-    return replace(data, item_ids=data.item_ids[items], stars=stars, unmerged=None)
 
 
 def _links(evidence: Evidence, weights: Floats, rows: Ints) -> Floats:

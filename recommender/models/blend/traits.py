@@ -33,7 +33,8 @@ class Likes:
         return np.bincount(self.users, weights, self.data.n_users).astype(float)
 
     def decay(self, half_life_days: float) -> Floats:
-        return np.exp2(-self.ages / half_life_days)
+        weights: Floats = np.exp2(-self.ages / half_life_days)
+        return weights
 
     def matrix(self, weights: Floats) -> Sparse:
         matrix = self.data.liked.copy()

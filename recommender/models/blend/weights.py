@@ -69,7 +69,7 @@ def lesson(evidence: Evidence, split: Split, seed: int) -> Lesson:
 
 def learn(lessons: Sequence[Lesson], evidence: Evidence) -> Floats:
     """Gates by names, for `evidence`. What no lesson had, such as a first season, keeps its prior."""
-    names = list(dict.fromkeys(name for known in [evidence, *lessons] for name in known.names))
+    names = list(dict.fromkeys(evidence.names + [name for lesson in lessons for name in lesson.names]))
     prior = np.zeros((evidence.gates.shape[1], len(names)))
     prior[0] = [PRIOR.get(name, 0.0) for name in names]
     total = max(sum(float(lesson.importance.sum()) for lesson in lessons), 1.0)
