@@ -15,7 +15,8 @@ from foodchi.db.sites import Site
 from foodchi.db.text import storable
 from foodchi.errors import BadInputError, NotFoundError
 from foodchi.etl.dishes.pinyin import pinyin
-from foodchi.etl.dishes.stored import Rules, rules
+from foodchi.etl.dishes.rules import Rules
+from foodchi.etl.dishes.stored import rules
 from foodchi.etl.dishes.text import fold, is_chinese
 from foodchi.lookup.dishes import Dish, called, label, of_site
 from foodchi.lookup.limits import LONGEST_NAME
