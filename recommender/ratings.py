@@ -56,7 +56,7 @@ def rating_errors(
     needed = max(FEWEST_RATINGS, folds or 0)
     if len(rated.stars) < needed:
         raise BadInputError(
-            f"Only {len(rated.stars)} stars have a rating at the {data.level} level ({needed} needed). "
+            f"Too few {data.level} ratings to judge by ({len(rated.stars)}, and {needed} are needed). "
             "Import a file with a rating column, or use the counted ratings of --level dish."
         )
     rounds = _rounds(len(rated.stars), folds)

@@ -67,6 +67,7 @@ def evaluate(
 def _show_quality(heading: dict[str, str], data: "Dataset", names: list[str], as_json: bool) -> None:
     from foodchi.recommender.evaluate import evaluate
     from foodchi.recommender.metrics import CUT
+    from foodchi.recommender.select import BASELINE
 
     result = evaluate(data, names)
     split = result.split
@@ -81,7 +82,7 @@ def _show_quality(heading: dict[str, str], data: "Dataset", names: list[str], as
     rows = [
         {"model": row.model}
         | {name.replace("_", " "): _cell(figure) for name, figure in row.figures.items()}
-        | {"beside popular": "better" if row.gain.low > 0 else "worse" if row.gain.high < 0 else "level"}
+        | {"beside popular": None if row.model == BASELINE else _verdict(row.gain)}
         for row in result.models
     ]
     print_table(rows, f"{heading['site']}: top {CUT} {data.level} lists, tested on {split}")
@@ -120,6 +121,10 @@ def _flat(figures: "dict[str, Estimate]") -> dict[str, float]:
         for name, figure in figures.items()
         for suffix, number in zip(("", "_low", "_high"), figure, strict=True)
     }
+
+
+def _verdict(gain: "Estimate") -> str:
+    return "better" if gain.low > 0 else "worse" if gain.high < 0 else "tied"
 
 
 def _cell(figure: "Estimate") -> str:

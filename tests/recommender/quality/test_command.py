@@ -69,7 +69,7 @@ def test_rating_error_comes_beside_the_constant(cli, database, target):
         (["--model", "eaze"], "no model named 'eaze'"),
         (["--folds", 3], "Add --ratings"),
         (["--ratings", "--folds", 1], "--folds"),
-        (["--ratings"], "Only 0 stars have a rating"),
+        (["--ratings"], "Too few recipe ratings"),
         (["--ratings", "--model", "auto"], "predicts no ratings"),
     ],
 )

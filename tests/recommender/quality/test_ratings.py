@@ -37,7 +37,7 @@ def test_close_counts_errors_on_both_sides():
 
 
 def test_unrated_stars_and_other_models_are_refused():
-    with pytest.raises(BadInputError, match="Only 0 stars have a rating"):
+    with pytest.raises(BadInputError, match="Too few recipe ratings"):
         rating_errors(taste_groups())
     with pytest.raises(BadInputError, match="'ease' predicts no ratings"):
         rating_errors(opposed_raters(), ["ease"])
