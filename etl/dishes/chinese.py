@@ -26,6 +26,7 @@ _ANOTHER_NAME = re.compile(rf"(?<=[{HAN}])\([{HAN}]{{1,3}}\)(?=[{HAN}])")  # 凤
 _ZERO = re.compile(r"(?<![0-9])0(?=[糖油脂卡])")
 _FILLING_ENDS = ("馅", "馅儿", "味", "口味")
 _ANIMALS = frozenset({"seafood", "fish", "poultry", "meat"})
+# Less than any one part is worth, so that 玫瑰馒头 beats 馒头.
 _IN_DICTIONARY = 0.9
 
 
@@ -38,9 +39,9 @@ class Chinese(Language):
         words = vocabulary.load(self.code)
         self._segmenter = Segmenter(words.values())
         self._latin = set(_LATIN.findall("|".join(words)))
-        self._soup, self._pot, self._filling, self._stew, self._steam, self._simmer, self._egg = (
-            words[text].parts[0] for text in "汤煲馅炖蒸滚蛋"
-        )
+        part = {text: words[text].parts[0] for text in "汤煲馅炖蒸滚蛋"}
+        self._soup, self._pot, self._filling, self._egg = part["汤"], part["煲"], part["馅"], part["蛋"]
+        self._stew, self._steam, self._simmer = part["炖"], part["蒸"], part["滚"]
         self._clauses = lru_cache(CACHE_SIZE)(self._clauses_of)
         super().__init__(entries, dict(words))
 
