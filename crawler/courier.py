@@ -53,11 +53,23 @@ class Courier:
         self.handover = Handover()
         self.report = Report()
 
-    async def fetch(self, ticket: Ticket, address: Address, route: Route) -> Outcome:
+    async def fetch(
+        self,
+        ticket: Ticket,
+        address: Address,
+        route: Route,
+        make_way: Callable[[], Awaitable[None]] | None = None,
+    ) -> Outcome:
+        """`make_way` is awaited when a page has come that is no refusal, before it is parsed."""
         was_good = self._pool.is_good(route)
         answer = await self._follow(self._request_url(ticket), route, address, reading.conditions(ticket))
         if answer.redirect and self._leads_on(answer, address) and not self.robots.allows(answer.redirect):
             return Outcome(ticket, address, Verdict.DISALLOWED)
+        welcome = answer.status == 200 and not self._origins.site.is_blocked(
+            Response(ticket.url, answer.body)
+        )
+        if make_way and welcome:
+            await make_way()
         outcome = reading.read(self._origins, ticket, address, answer)
         if outcome.verdict is Verdict.ERROR and not await self._route_is_sound(
             ticket, route, answer, was_good

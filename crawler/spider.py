@@ -6,7 +6,8 @@ import math
 import time
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
 from foodchi.crawler.courier import ROBOTS, Courier, sleep_until
@@ -104,10 +105,11 @@ class FrontierSpider(SiteSpider):
         outcome = Outcome(ticket, address, Verdict.RETURNED)
         try:
             await sleep_until(send_at)
-            async with self._in_flight:
+            async with AsyncExitStack() as slot:
+                await slot.enter_async_context(self._in_flight)
                 if await self._may_send(send_at) and (route := self._pool.take(ticket.kind)):
                     try:
-                        outcome = await self._courier.fetch(ticket, address, route)
+                        outcome = await self._courier.fetch(ticket, address, route, partial(_make_way, slot))
                     finally:
                         self._pool.release(route)
         finally:
@@ -207,3 +209,9 @@ class FrontierSpider(SiteSpider):
         while not (await asyncio.wait([result], timeout=2))[0]:
             self._parent.send(Report(waiting_for_database=True))
         return result.result()
+
+
+async def _make_way(slot: AsyncExitStack) -> None:
+    """Answers come in bursts, so let the next requests leave before these are parsed."""
+    await slot.aclose()
+    await asyncio.sleep(0.01)
