@@ -11,7 +11,7 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
@@ -54,6 +54,14 @@ def main() -> None:
             retrain = [*train, "--site", "local", "--force"]
             harness.report("While a retrain publishes, in ms", [_during(client, usual[:2], retrain)])
         harness.report("Commands, as whole processes", _commands(target, folder))
+
+
+def time_endpoints(target: str, site: str) -> list[dict[str, object]]:
+    """A shorter pass over every endpoint of a trained site."""
+    with _server(target) as client:
+        return [
+            _measure(client, replace(case, requests=min(case.requests, 50))) for case in _cases(target, site)
+        ]
 
 
 def _cases(target: str, site: str) -> list[Case]:

@@ -11,11 +11,11 @@ from foodchi.crawler.frontier import locked
 from foodchi.crawler.outages import persist
 from foodchi.crawler.reports import Drift, Job
 from foodchi.crawler.watch import Watch
-from foodchi.crawler.wording import counted, duration
 from foodchi.db import crawl_progress
 from foodchi.db.engine import Database
 from foodchi.db.tables.crawl import State, lists
 from foodchi.errors import StoppedError
+from foodchi.wording import counted, span
 
 
 def conclude(database: Database, job: Job, watch: Watch, facts: dict[str, Any]) -> None:
@@ -82,7 +82,7 @@ def summary(facts: Mapping[str, Any]) -> str:
     if facts["ended"] != "finished":
         lines.append(
             f"Reached --{facts['ended']} with {counted(facts['pages_left'], 'known page')} to go, about "
-            f"{duration(facts['seconds_left'])} at this rate. Run it again to go on."
+            f"{span(facts['seconds_left'])} at this rate. Run it again to go on."
         )
     elif not facts["pages"]:
         lines.append("No page is due; --refresh-after 0s reads them all again.")

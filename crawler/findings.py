@@ -11,8 +11,8 @@ from foodchi.crawler.proxies import DIRECT
 from foodchi.crawler.robots import Robots
 from foodchi.crawler.settings import CrawlSettings
 from foodchi.crawler.sites.base import Pager
-from foodchi.crawler.wording import counted
 from foodchi.errors import StoppedError
+from foodchi.wording import counted
 
 OK, FAILED, NOT_TRIED = "ok", "failed", "not tried"
 

@@ -8,9 +8,9 @@ from collections import Counter
 from foodchi.crawler.layout import Layout
 from foodchi.crawler.reports import Report, Trouble
 from foodchi.crawler.settings import CrawlSettings
-from foodchi.crawler.wording import counted, duration
 from foodchi.db.crawl_progress import Outlook
 from foodchi.errors import StoppedError
+from foodchi.wording import counted, span
 
 log = logging.getLogger(__name__)
 
@@ -86,10 +86,10 @@ class Watch:
         stars, requests = self.tally["new_stars"], self.tally["requests"]
         note = f"{self.tally['pages']:,} pages, {stars:,} new stars, {stars / max(requests, 1):.1f} a request"
         if self._trouble and self._wait > 1:
-            return f"{note}; resting for {duration(self._wait)}"
+            return f"{note}; resting for {span(self._wait)}"
         if not self.outlook.pages_left:
             return note
-        return f"{note}; {self.outlook.pages_left:,} pages to go, about {duration(self.seconds_left)}"
+        return f"{note}; {self.outlook.pages_left:,} pages to go, about {span(self.seconds_left)}"
 
     @property
     def seconds_left(self) -> float:
@@ -128,6 +128,6 @@ class Watch:
 
 
 def _stopped(trouble: Trouble, wait: float = 0, pages_left: int = 0) -> StoppedError:
-    rest = f" Requests rest for another {duration(wait)}." if wait >= 1 else ""
+    rest = f" Requests rest for another {span(wait)}." if wait >= 1 else ""
     left = f" with {counted(pages_left, 'page')} to go" if pages_left else ""
     return StoppedError(f"Stopped{left}: {trouble.message}.{rest} {_ADVICE[trouble.cause]}", trouble.cause)

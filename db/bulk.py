@@ -68,7 +68,7 @@ def copy_in(connection: sa.Connection, statement: str) -> Iterator[Any]:
 
 
 def refresh_statistics(connection: sa.Connection, *tables: sa.Table) -> None:
-    """Tell PostgreSQL's planner that tables have changed much. SQLite plans our queries well without."""
+    """Tell PostgreSQL's planner that tables have changed. SQLite's is told when lists are published."""
     if not is_sqlite(connection):
         names = ", ".join(map(connection.dialect.identifier_preparer.format_table, tables))
         connection.exec_driver_sql(f"ANALYZE {names}")

@@ -10,7 +10,7 @@ import typer
 
 from foodchi.cli import output
 from foodchi.cli.options import ConfigOption, DbOption, JsonOption, SiteOption, load_config
-from foodchi.ops.wording import counted, span
+from foodchi.wording import counted, span
 
 if TYPE_CHECKING:
     from foodchi.ops.status import Crawl, Status

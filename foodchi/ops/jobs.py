@@ -21,7 +21,7 @@ from foodchi.db.engine import Database, DatabaseBusyError, explain
 from foodchi.db.tables.core import runs
 from foodchi.errors import BadInputError, StoppedError
 from foodchi.ops import processes
-from foodchi.ops.wording import span
+from foodchi.wording import span
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from foodchi.db.lists import Live
 from foodchi.ops.history import PastRun
 from foodchi.ops.presence import Presence
-from foodchi.ops.wording import span
+from foodchi.wording import span
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from urllib.parse import quote, urlencode
 import jinja2
 from markupsafe import Markup, escape
 
-from foodchi.ops import wording
+from foodchi import wording
 from foodchi.web import charts
 
 STATIC = Path(__file__).parent / "static"

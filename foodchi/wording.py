@@ -1,10 +1,10 @@
-"""Times and counts as people say them."""
-
-from foodchi.crawler.wording import counted
-
-__all__ = ["counted", "span"]
+"""Counts and lengths of time, as messages give them."""
 
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def span(seconds: float) -> str:
