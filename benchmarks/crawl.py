@@ -7,6 +7,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -50,6 +51,7 @@ def crawl(url: str, target: object, lists: int, workers: int = 1) -> harness.Tim
 def server_cpu_seconds() -> float:
     """What PostgreSQL's finished backends have used, if it runs on this machine."""
     assert harness.POSTGRES
+    time.sleep(2)  # A backend counts only once it has exited and been reaped.
     with psycopg.connect(harness.POSTGRES) as connection:
         postmaster = _status(connection.info.backend_pid)[1]
     return sum(map(int, _status(int(postmaster))[11:15])) / os.sysconf("SC_CLK_TCK")
@@ -69,7 +71,8 @@ def cpu_for_each_page(lists: int) -> None:
         with harness.postgres_database() as target:
             before = server_cpu_seconds()
             ours = crawl(url, target, lists).cpu_seconds
-            seconds["foodchi, PostgreSQL, with the server's CPU"] = ours + server_cpu_seconds() - before
+            server = server_cpu_seconds() - before
+        seconds[f"foodchi, PostgreSQL, with the server's {server:.1f} s"] = ours + server
     rows = [
         {"crawler": name, "CPU s": cpu, "pages a CPU-second": lists / cpu, "× stock": stock.cpu_seconds / cpu}
         for name, cpu in seconds.items()
