@@ -1,8 +1,8 @@
 """Times every command, view and endpoint, with peak memory, on each database and at each size.
 
-Sizes: `demo`; `report` (report scale); `ten` (ten times that, only on request); and `hard`, which nothing was
-tuned to: report scale over a tail of 500,000 recipes, with a user of 50,000 stars, a recipe that everyone starred,
-titles of 10,000 characters, and a second site in the same database.
+Sizes: `demo`; `report` (report scale); `ten` (ten times that, only on request); and `hard`, which is report
+scale over a tail of 500,000 recipes, with a user of 50,000 stars, a recipe that everyone starred, titles of
+10,000 characters, and a second site in the same database.
 """
 
 import json

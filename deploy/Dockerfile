@@ -7,7 +7,7 @@ RUN python -m venv /opt/foodchi \
     && /opt/foodchi/bin/pip install --no-cache-dir --constraint deploy/constraints.txt .
 
 FROM python:3.11-slim-bookworm
-# LightGBM's wheel needs the system's OpenMP.
+# implicit's wheel needs the system's OpenMP.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends libgomp1 \
     && rm -rf /var/lib/apt/lists/* \

@@ -4,8 +4,8 @@ from tests.support import query, scalar
 
 LISTS = {
     "recipe_recommendations": "stars AS own ON own.recipe_id = listed.recipe_id",
-    "recommendations": "(SELECT user_id, dish_id FROM stars JOIN recipe_dishes USING (site, recipe_id)) AS own "
-    "ON own.dish_id = listed.dish_id",
+    "recommendations": "(SELECT user_id, dish_id FROM stars JOIN recipe_dishes USING (site, recipe_id)) "
+    "AS own ON own.dish_id = listed.dish_id",
 }
 
 

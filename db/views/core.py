@@ -19,9 +19,8 @@ VIEWS: dict[str, View] = {
         timestamp(stars.c.starred_at).label("starred_at"),
         timestamp(stars.c.first_seen_at).label("first_seen_at"),
     )
-    .select_from(
-        site_stars.join(recipes, sa.and_(recipes.c.id == stars.c.recipe_id, recipes.c.site_id == sites.c.id))
-    )
+    # Joining recipes on their site as well would tempt SQLite to pair every user with every recipe.
+    .select_from(site_stars.join(recipes, recipes.c.id == stars.c.recipe_id))
     .where(is_starred),
     "recipes": sa.select(
         sites.c.name.label("site"),

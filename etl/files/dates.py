@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import cast
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -18,6 +19,7 @@ ORDERS = ("dmy", "mdy", "ymd")
 
 _NUMBERS = re.compile(r"(\d{1,4}) ?[-/.年] ?(\d{1,2}) ?[-/.月] ?(\d{1,4})(?![\d/])[日.,]?(.*)")
 _YEAR_LAST = r"^\d{1,2} ?[-/.] ?\d{1,2} ?[-/.] ?\d{1,4}"
+_WITH_TIME = re.compile(r"\d+(?P<separator>[-/.])\d+[-/.]\d+ \d+:\d+(?P<seconds>:\d+)?")
 _DAY = 86400
 _SPREADSHEET_1970 = 25569
 
@@ -37,18 +39,35 @@ class DateReader:
         self._parse = lru_cache(100_000)(self._parse_one)
 
     def read(self, column: pa.Array) -> Parsed:
-        seconds = _read_standard(column)
+        seconds = _read_standard(column) or self._read_like_first(column)
         if seconds is not None and pc.min(seconds).as_py() > 0 and pc.max(seconds).as_py() < self._latest:
             return Parsed(seconds)
         return parse_each(column, self._parse, pa.int64())
 
+    def _read_like_first(self, column: pa.Array) -> pa.Array | None:
+        """The whole column at once, if it is all spelt alike, as a spreadsheet writes a date and time."""
+        if not (first := _WITH_TIME.fullmatch(column[0].as_py())):
+            return None
+        day = first["separator"].join(f"%{part}" for part in self._order_of(first[0]).replace("y", "Y"))
+        spelling = f"{day} %H:%M" + (":%S" if first["seconds"] else "")
+        try:
+            times = pd.to_datetime(column.to_pandas(), format=spelling)
+        except ValueError:
+            return None
+        return pa.array(times.dt.as_unit("s")).cast(pa.int64())
+
+    def _order_of(self, text: str) -> str:
+        if not re.match(_YEAR_LAST, text):
+            return "ymd"
+        self._order = self._order or self._find_order()
+        return self._order
+
     def _parse_one(self, text: str) -> int | None:
         if text.lower() in NO_VALUE:
             return None
-        if self._order is None and re.match(_YEAR_LAST, text):
-            self._order = self._find_order()
+        order = self._order_of(text)
         try:
-            seconds = _seconds(text, self._order or "ymd")
+            seconds = _seconds(text, order)
         except (ValueError, OverflowError):
             raise ValueError("is not a date; write it like 2024-01-31") from None
         if not 0 < seconds < self._latest:
@@ -107,7 +126,7 @@ def _seconds(text: str, order: str) -> float:
     if re.fullmatch(r"\d{12,13}", text):
         return float(text) / 1000
     if numbers := _NUMBERS.fullmatch(text):
-        part = dict(zip("ymd" if len(numbers[1]) == 4 else order, numbers.groups(), strict=False))
+        part = dict(zip(order, numbers.groups(), strict=False))
         year = part["y"] if len(part["y"]) != 2 else ("20" if part["y"] < "70" else "19") + part["y"]
         if len(year) != 4 or len(part["d"]) > 2:
             raise ValueError(text)

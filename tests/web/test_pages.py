@@ -95,7 +95,7 @@ def test_operations_show_failed_and_killed_runs(database, target):
         connection.execute(core.runs.insert().values(killed))
     with serving(target) as client:
         page = client.get("/sites/local/operations").text
-    assert "The train of local failed" in page
+    assert "The train job for local failed" in page
     assert page.count('class="tag failed"') == 2
     assert "<img" not in page
 
