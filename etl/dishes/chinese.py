@@ -195,12 +195,18 @@ def _is_a_dish_alone(part: Part, text: str) -> bool:
 
 def _completes(clause: Clause, best: Clause, distance: int) -> bool:
     """Whether a clause gives the flavour or filling that the best one lacks: 抹茶味的戚风, 月饼(五仁馅)."""
-    if distance == 0 or clause.doubts or len(best.words) > 1 or best.words[0].role != "form":
+    if distance == 0 or best.words[-1].role != "form":
         return False
-    if clause.last.endswith(_FILLING_ENDS):
-        return all(word.role != "form" or word.text == clause.last for word in clause.words)
-    ends_in_food = clause.last == clause.words[-1].text
-    return distance == -1 and ends_in_food and all(w.role in ("flavour", "ingredient") for w in clause.words)
+    *rest, last = clause.words
+    if last.text.endswith(_FILLING_ENDS):
+        return all(word.role != "form" for word in rest)
+    if clause.doubts or len(best.words) > 1:
+        return False
+    describes = all(word.role in ("flavour", "ingredient", "style") for word in clause.words)
+    # After the name, one new word tells a variant, but more are remarks: 蛋糕卷(肉松), not 绿豆糕(绿豆粉).
+    is_new = not rest and last.text[:2] not in best.words[0].text
+    is_beside = clause.last == last.text and (distance == -1 or (distance == 1 and is_new))
+    return describes and (is_beside or clause.last.endswith(_FILLING_ENDS))
 
 
 def _with_unknown_joined(words: Sequence[Word]) -> list[Part]:

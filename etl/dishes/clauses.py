@@ -14,6 +14,7 @@ SIDE_REMARK = 5.0
 _ENDS_LIKE_FOOD = re.compile(
     "[\u7c74-\u7cbd\u7cbf-\u7cfa\u9963-\u9995\u9c7f-\u9cdf瓜豆果参根叶草蘑苗芽贝蚶蛹肚腿肘筋韭莓]$"
 )
+_NAMES_A_COOK = re.compile("[妈爸姐哥妹叔姨婆娘嫂爷家厨氏记牌丨]")
 _LONGEST_UNKNOWN_FOOD = 3
 # This many characters of other talk end a name: 红烧肉好吃到多吃两碗饭.
 _LONGEST_GAP = 5
@@ -39,7 +40,8 @@ def clauses(words: Sequence[Word]) -> list[Clause]:
         return []
     found = [clause for run, loss in _runs(words) if run and (clause := _clause(run, loss))]
     if "topic" in roles:
-        return [clause for clause in found if any(word.role == "form" for word in clause.words)]
+        forms = [clause for clause in found if any(word.role == "form" for word in clause.words)]
+        return [clause for clause in forms if not is_too_broad(clause.words)]
     return found
 
 
@@ -85,7 +87,8 @@ def _clause(run: Sequence[Word], loss: float) -> Clause | None:
             if _is_food(word.text, kept[-1] if kept else None, run[place] if place < len(run) else None):
                 kept.append(unknown_food(word.text))
         denied = role == "without" or (denied and role == "style")
-    if doubts and is_too_broad(kept) and (name := _name_before(run[: run.index(kept[0])])):
+    is_alone = is_too_broad(kept) or (len(kept) == 1 and kept[0].role == "form" and kept[0].text[1:])
+    if doubts and is_alone and (name := _name_before(run[: run.index(kept[0])])):
         kept.insert(0, unknown_food(name))
     return Clause(tuple(kept), min(worth, _MOST_WORTH) - loss, doubts, run[-1].text) if kept else None
 
@@ -98,7 +101,8 @@ def _name_before(words: Sequence[Word]) -> str | None:
             break
         name.insert(0, word)
     text = "".join(word.text for word in name)
-    return text if 2 <= len(text) <= 4 and any(word.role == "unknown" for word in name) else None
+    is_new = any(word.role == "unknown" for word in name) and not _NAMES_A_COOK.search(text)
+    return text if is_new and 2 <= len(text) <= 4 else None
 
 
 def _is_food(text: str, last_food: Word | None, following: Word | None) -> bool:

@@ -14,9 +14,14 @@ from foodchi.etl.dishes.typos import Speller
 from foodchi.etl.dishes.vocabulary import Part, Word, unknown_food
 
 _BREAK = re.compile(r"[()\[\]{}:;!?|~–—]| -+ |--")
-_UNPRONOUNCEABLE = re.compile(r"\d|[b-df-hj-np-tv-xz]{5}|^[b-df-hj-np-tv-xz]+$")
+# Codes, drawn-out cries (sooo), and the endings of praise, surnames and towns.
+_NO_NAME = re.compile(
+    r"\d|[b-df-hj-np-tv-xz]{5}|^[b-df-hj-np-tv-xz]+$|(.)\1\1|^mc"
+    r"|(?:ous|iest|tastic|ful|[ai]ble|ly|ive|ness|ity|son|ville|burg|berg|field|ford|ley|ski)$"
+)
 _HEADS = ("form", "ingredient")
 _LONGEST_UNKNOWN_NAME = 2
+_FEW_PARTS = 2
 
 
 class English(Language):
@@ -95,6 +100,8 @@ class English(Language):
         head, others, method, _ = reading
         if head.role == "unknown":
             return " ".join(part.alone for part in (*others, head))
+        if others and others[0].role in ("unknown", "style"):
+            return f"{others[0].word} {self.write(reading._replace(others=others[1:]))}"
         sides = [part for part in others if _is_side(part)] if head.role == "ingredient" else []
         words = [part.word for part in others if part not in sides] + [head.alone]
         if method and "shaping" in method.tags:
@@ -107,7 +114,7 @@ class English(Language):
 
 
 def _naming_words(clause: list[Word]) -> tuple[Word, ...]:
-    """The food words, and the "and" or "with" between them."""
+    """The food words, the "and" or "with" between them, and unknown words that may tell a variant."""
     kept: list[Word] = []
     denied = False
     for place, word in enumerate(clause, start=1):
@@ -123,7 +130,21 @@ def _naming_words(clause: list[Word]) -> tuple[Word, ...]:
         denied = word.role == "without"
     if kept and not kept[-1].parts:
         kept.pop()
-    return _with_its_name(kept[0], clause) if is_too_broad(kept) else tuple(kept)
+    return _with_its_name(kept[0], clause) if is_too_broad(kept) else (*_variant(kept, clause), *kept)
+
+
+def _variant(foods: list[Word], clause: list[Word]) -> tuple[Word, ...]:
+    """A lone unknown word that describes a food: Mom's cathead biscuits, Tuvan style rice pudding.
+
+    One amid other talk is a scrap of that talk, and a name of many parts is told apart well enough.
+    """
+    for place, word in enumerate(clause[:-1]):
+        if _could_be_a_name(word) and sum(food.role in (*_HEADS, "flavour") for food in foods) <= _FEW_PARTS:
+            before, after = clause[place - 1], clause[place + 1]
+            opens = place == 0 or before.parts or before.text in ("s", "the", "with")
+            if opens and (after in foods or after.text == "style"):
+                return (unknown_food(word.text),)
+    return ()
 
 
 def _with_its_name(head: Word, clause: list[Word]) -> tuple[Word, ...]:
@@ -133,13 +154,13 @@ def _with_its_name(head: Word, clause: list[Word]) -> tuple[Word, ...]:
     if 0 < len(before) <= _LONGEST_UNKNOWN_NAME:
         return unknown_food(" ".join(word.text for word in reversed(before))), head
     after = list(takewhile(_could_be_a_name, clause[place + 1 :]))
-    if len(after) == 1 and head.role == "ingredient" and clause[-1] is after[0]:
-        return head, unknown_food(after[0].text)
-    return (head,)
+    if 0 < len(after) <= _LONGEST_UNKNOWN_NAME and head.role == "ingredient" and clause[-1] is after[-1]:
+        return head, unknown_food(" ".join(word.text for word in after))
+    return *_variant([head], clause), head
 
 
 def _could_be_a_name(word: Word) -> bool:
-    return word.role == "unknown" and len(word.text) > 2 and not _UNPRONOUNCEABLE.search(word.text)
+    return word.role == "unknown" and len(word.text) > 2 and not _NO_NAME.search(word.text)
 
 
 def _unexplained_name(clause: list[Word]) -> str | None:
@@ -196,7 +217,8 @@ def _is_served_beside(beside: list[Part], main: list[Part], head: Part) -> bool:
     if len({part for part in main if part.role in (*_HEADS, "flavour")}) < 2:
         return False
     if "condiment" in beside[-1].tags:
-        return head.role == "form" and "staple" not in head.tags
+        # Pasta is known by its sauce, and a salad by its dressing.
+        return head.role == "form" and "staple" not in head.tags and head.word != "salad"
     return len(beside) > 1
 
 
