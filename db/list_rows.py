@@ -29,6 +29,7 @@ from foodchi.db.tables.lists import (
 
 Array: TypeAlias = NDArray[Any]
 
+_FOUR_DIGITS = np.frombuffer(b"".join(b"%04d" % number for number in range(10_000)), np.uint32)
 _PART_BYTES = 1_000_000
 _TINY_ROWS = 1000
 _SLOTS_PER_TRANSACTION = 20 * lists.ROWS_PER_TRANSACTION
@@ -70,10 +71,10 @@ class Writer:
             columns = {
                 "user_id": user_ids[part].tolist(),
                 **self._packed(items[part], scores[part], self._score_scale),
-                "because_ids": _rows(self._id_digits[because[part]]),
+                "because_ids": _rows(self._id_digits.take(because[part], axis=0)),
             }
             if self._recipe_digits is not None:
-                columns["recipe_ids"] = _rows(self._recipe_digits[items[part]])
+                columns["recipe_ids"] = _rows(self._recipe_digits.take(items[part], axis=0))
             with self._write() as connection:
                 self._insert(connection, user_lists, columns)
                 self._drop_forgotten(connection, columns["user_id"][0], columns["user_id"][-1])
@@ -127,7 +128,7 @@ class Writer:
         digits[scaled < 0, 0] = ord("-")
         return {
             "size": (items >= 0).sum(axis=1).tolist(),
-            "item_ids": _rows(self._id_digits[items]),
+            "item_ids": _rows(self._id_digits.take(items, axis=0)),
             "scores": _rows(digits),
         }
 
@@ -176,12 +177,12 @@ def _id_digits(ids: Array) -> Array:
 
 def _digits(numbers: Array, width: int) -> Array:
     """Whole numbers in ASCII, padded with zeros, along a new last axis."""
-    digits = np.empty((*numbers.shape, width), np.uint8)
-    for place in reversed(range(width)):
-        tens = numbers // 10
-        digits[..., place] = numbers - tens * 10 + ord("0")
-        numbers = tens
-    return digits
+    fours = np.empty((*numbers.shape, -(-width // 4)), _FOUR_DIGITS.dtype)
+    for place in reversed(range(fours.shape[-1])):
+        higher = numbers // 10_000
+        fours[..., place] = _FOUR_DIGITS.take(numbers - higher * 10_000)
+        numbers = higher
+    return np.ascontiguousarray(fours.view(np.uint8)[..., -width:])
 
 
 def _rows(digits: Array) -> list[bytes]:

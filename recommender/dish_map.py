@@ -54,7 +54,7 @@ def map_arrays(data: Dataset, detail: Detail) -> dict[str, NDArray[Any]]:
     vectors = fitted.fold_in[fitted.columns]
     tsne = TSNE(perplexity=min(20, (len(vectors) - 1) / 3), metric="cosine", max_iter=400, random_state=0)
     # So few points gain nothing from threads, and lose much when the cores are busy.
-    with threadpool_limits(1):
+    with threadpool_limits(1, "openmp"):
         places = tsne.fit_transform(vectors - vectors.mean(axis=0))
     places -= places.min(axis=0)
     return {

@@ -2,7 +2,8 @@
 
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ import sqlalchemy as sa
 from foodchi import progress
 from foodchi.db import lists
 from foodchi.db.engine import Database
-from foodchi.db.list_rows import Writer, read_arrays
+from foodchi.db.list_rows import Array, Writer, read_arrays
 from foodchi.db.sites import Site
 from foodchi.db.tables.lists import model_runs, versions
 from foodchi.recommender import dish_map
@@ -37,38 +38,49 @@ class Staged:
     replaces: lists.Live | None
 
 
-def stage(snapshot: Snapshot, data: Dataset, version: lists.Version, scores: Scores, made: Lists) -> Writer:
-    """Write the lists and the stored model, unseen by any reader."""
+def stage(
+    snapshot: Snapshot,
+    data: Dataset,
+    version: lists.Version,
+    scores: Scores,
+    made: Lists,
+    draw_map: Callable[[], dict[str, Array]],
+) -> int:
+    """Write the lists and the stored model as a version that no reader sees, and return its id."""
     assert made.because is not None
+    of_dishes = data.level == "dish"
     largest_score = float(max(made.scores.max(initial=0), -made.scores.min(initial=0)))
-    recipe_ids = snapshot.best_recipes() if data.level == "dish" else None
+    recipe_ids = snapshot.best_recipes() if of_dishes else None
     writer = Writer(snapshot.database, snapshot.site, version, data.item_ids, recipe_ids, largest_score)
-    with progress.task(f"Writing {data.level} lists", data.n_users) as task:
-        for done in writer.add_users(data.user_ids, made.items, made.scores, made.because):
-            task.advance(done)
-    if data.level == "dish":
-        with progress.task("Finding similar dishes"):
-            similar = similar_dishes(data)
-            writer.add_dishes(data.item_ids, similar.items, similar.scores)
+    # Writing keeps only one core busy.
+    with ThreadPoolExecutor(1) as meanwhile:
+        drawn = meanwhile.submit(draw_map if of_dishes else dict)
+        with progress.task(f"Writing {data.level} lists", data.n_users) as task:
+            for done in writer.add_users(data.user_ids, made.items, made.scores, made.because):
+                task.advance(done)
+        if of_dishes:
+            with progress.task("Finding similar dishes and drawing their map"):
+                similar = similar_dishes(data)
+                writer.add_dishes(data.item_ids, similar.items, similar.scores)
+                writer.add_arrays(drawn.result())
     writer.add_arrays(model_arrays(scores, data, recipe_ids))
     writer.finish()
-    return writer
+    return writer.version_id
 
 
-def add_map(
-    writer: Writer, database: Database, data: Dataset, live: lists.Live | None, *, quick: bool
-) -> None:
-    """Draw the map of dishes. A `quick` run copies the live one if it is recent, or else sketches one."""
+def map_arrays(
+    database: Database, data: Dataset, live: lists.Live | None, *, quick: bool
+) -> dict[str, Array]:
+    """The map of dishes. A `quick` run copies the live one if it is recent, or else sketches one."""
     arrays = {}
     if quick and live:
         with database.read() as connection:
             arrays = read_arrays(connection, live.id, MAP_PREFIX)
     if time.time() - arrays.get(_DRAWN_AT, 0) > _MAP_LIFE_SECONDS:
-        with progress.task("Drawing the map of dishes"):
-            arrays = dish_map.map_arrays(data, dish_map.SKETCH if quick else dish_map.FULL)
+        arrays = dish_map.map_arrays(data, dish_map.SKETCH if quick else dish_map.FULL)
         if arrays:
             arrays[_DRAWN_AT] = np.array(time.time())
-    writer.add_arrays(arrays)
+    return arrays
 
 
 def go_live(database: Database, site: Site, staged: Sequence[Staged]) -> None:

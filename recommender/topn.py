@@ -66,6 +66,12 @@ def top_n(
     return lists
 
 
+def warm_up() -> None:
+    """Numba takes half a second to start, which a caller can spend while it waits for the database."""
+    one_star = Dataset.from_arrays([0], [0])
+    top_n(Shared(np.ones(1)), one_star, 1)
+
+
 def best_of_rows(block: Callable[[slice], Floats | Sparse], shape: tuple[int, int], n: int) -> Sparse:
     """Keep the `n` greatest positive entries in each row of a matrix too large to hold, as CSR.
 

@@ -5,6 +5,7 @@ import logging
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -22,7 +23,7 @@ from foodchi.recommender.models import AUTO, model_class
 from foodchi.recommender.remarks import logged_remarks
 from foodchi.recommender.scores import Scores
 from foodchi.recommender.settings import TrainSettings
-from foodchi.recommender.topn import BrokenScoresError, Lists, top_n
+from foodchi.recommender.topn import BrokenScoresError, Lists, top_n, warm_up
 
 log = logging.getLogger(__name__)
 
@@ -67,6 +68,7 @@ def _train(database: Database, site: Site, settings: TrainSettings) -> list[Outc
         live = lists.live(connection, site)
     levels = [settings.level] if settings.level else LEVELS
     with progress.task(f"Reading the stars of {site.name}"), ThreadPoolExecutor(1) as meanwhile:
+        meanwhile.submit(warm_up)
         if "dish" in levels and "dish" not in live:
             meanwhile.submit(dish_map.load_libraries)
         snapshot = load_site(database, site)
@@ -139,15 +141,14 @@ def _train_level(
         searched_at=choice.searched_at,
         searched_likes=choice.searched_likes,
     )
-    writer = publish.stage(snapshot, data, version, scores, made)
-    if level == "dish":
-        publish.add_map(writer, snapshot.database, data, live, quick=settings.model != AUTO)
+    draw_map = partial(publish.map_arrays, snapshot.database, data, live, quick=settings.model != AUTO)
+    version_id = publish.stage(snapshot, data, version, scores, made, draw_map)
     ndcg = next((trial.ndcg for trial in choice.trials if trial.model == choice.model), None)
     rows = int((made.items >= 0).sum())
     outcome = Outcome(
         snapshot.site.name, level, "published", choice.model, data.n_users, rows, ndcg, choice.note
     )
-    return outcome, publish.Staged(writer.version_id, version, choice, live)
+    return outcome, publish.Staged(version_id, version, choice, live)
 
 
 def _make_lists(data: Dataset, choice: Choice, top: int) -> tuple[Choice, Scores, Lists]:

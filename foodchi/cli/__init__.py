@@ -1,5 +1,7 @@
 """The `foodchi` command. Each command imports what it needs when it runs, so that start-up stays quick."""
 
+import atexit
+import gc
 import io
 import logging
 import signal
@@ -40,6 +42,9 @@ def overview(
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
+    # Loading and unloading the libraries would otherwise spend up to a second on collecting no garbage.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     logs.configure()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Whatever the locale: cron's often has no Chinese.
