@@ -20,6 +20,8 @@ _NO_NAME = re.compile(
     r"|(?:ous|iest|tastic|ful|[ai]ble|ly|ive|ness|ity|son|ville|burg|berg|field|ford|ley|ski)$"
 )
 _HEADS = ("form", "ingredient")
+# What leads from a food to its foreign name: pasta al forno.
+_LINKS = frozenset({"a", "al", "ala", "alla", "au", "aux", "de", "di", "en", "la"})
 _LONGEST_UNKNOWN_NAME = 2
 _FEW_PARTS = 2
 
@@ -69,6 +71,8 @@ class English(Language):
         for stretch in _BREAK.split(folded):
             words, start, has_form = self.all_words(stretch), 0, False
             for place, word in enumerate(words):
+                if word.text == "for" and (use := _with_its_use(words[start:place], words[place + 1 :])):
+                    yield use
                 if word.role == "aside" or (has_form and word.role == "without"):
                     yield words[start:place]
                     start = place + 1
@@ -113,6 +117,15 @@ class English(Language):
         return f"{name} with {listed([side.alone for side in reversed(sides)])}" if sides else name
 
 
+def _with_its_use(before: list[Word], after: list[Word]) -> list[Word]:
+    """A sauce that is named only by what it is for: "marinade for steak" is steak marinade."""
+    sauce = [word for word in before if word.parts or _could_be_a_name(word)]
+    foods = [word for word in after if word.role in _HEADS]
+    if foods and is_too_broad(sauce) and "vague" in sauce[0].parts[0].tags:
+        return [foods[0], *sauce]
+    return []
+
+
 def _naming_words(clause: list[Word]) -> tuple[Word, ...]:
     """The food words, the "and" or "with" between them, and unknown words that may tell a variant."""
     kept: list[Word] = []
@@ -127,7 +140,8 @@ def _naming_words(clause: list[Word]) -> tuple[Word, ...]:
                 kept.append(word)
         elif kept and kept[-1].parts and (word.role == "with" or word.text == "and"):
             kept.append(word)
-        denied = word.role == "without"
+        # "or" offers a substitute only after a food. Before one it joins two names of the dish.
+        denied = word.role == "without" and (word.text != "or" or bool(kept))
     if kept and not kept[-1].parts:
         kept.pop()
     return _with_its_name(kept[0], clause) if is_too_broad(kept) else (*_variant(kept, clause), *kept)
@@ -148,14 +162,16 @@ def _variant(foods: list[Word], clause: list[Word]) -> tuple[Word, ...]:
 
 
 def _with_its_name(head: Word, clause: list[Word]) -> tuple[Word, ...]:
-    """A head that says little, with the unknown words beside it: wacky cake, chicken Diane."""
+    """A head that says little, with the unknown words beside it: wacky cake, pasta alla gricia."""
     place = clause.index(head)
     before = list(takewhile(_could_be_a_name, reversed(clause[:place])))
     if 0 < len(before) <= _LONGEST_UNKNOWN_NAME:
         return unknown_food(" ".join(word.text for word in reversed(before))), head
-    after = list(takewhile(_could_be_a_name, clause[place + 1 :]))
-    if 0 < len(after) <= _LONGEST_UNKNOWN_NAME and head.role == "ingredient" and clause[-1] is after[-1]:
-        return head, unknown_food(" ".join(word.text for word in after))
+    links = list(takewhile(lambda word: word.text in _LINKS, clause[place + 1 :]))
+    after = list(takewhile(_could_be_a_name, clause[place + 1 + len(links) :]))
+    takes_name = head.role == "ingredient" or "staple" in head.parts[0].tags
+    if takes_name and 0 < len(after) <= _LONGEST_UNKNOWN_NAME and (links or clause[-1] is after[-1]):
+        return head, unknown_food(" ".join(word.text for word in (*links, *after)))
     return *_variant([head], clause), head
 
 

@@ -151,14 +151,14 @@ def _synonyms(words: Sequence[Word]) -> int:
 
 
 def _telling_extras(reading: Reading) -> list[Part]:
-    """The extras that are all that tells a dish from its bare head: 枸杞茶, 俄式沙拉, spicy potatoes."""
-    if reading.others:
-        return []
+    """The extras that tell a dish from a plainer one: 枸杞茶, 俄式沙拉, sour cream banana bread."""
     head = reading.head
+    if reading.others:
+        return [part for part in reading.extras if "variety" in part.tags and len(reading.others) == 1]
     extras = [part for part in reading.extras if part not in head.implies and "vague" not in part.tags]
     if reading.is_bare_ingredient:
         return extras
-    telling = {"look"}
+    telling = {"look", "variety"}
     if "broad" in head.tags or head.role == "ingredient":
         telling |= {"place", "meatless"}
     elif any("main" in part.tags for part in head.implies):
