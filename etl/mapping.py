@@ -1,9 +1,9 @@
 """Brings a site's recipes up to date with their dishes, in short transactions."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import sqlalchemy as sa
@@ -61,15 +61,15 @@ def _due(connection: sa.Connection, site: Site, full: bool) -> list[int]:
 
 
 def _map(database: Database, site: Site, rules: Rules, due: list[int]) -> int:
-    waiting: deque[Sequence[Any]] = deque()
+    waiting: deque[dict[int, str | None]] = deque()
 
     def batches() -> Iterator[Titles]:
         for start in range(0, len(due), BATCH):
-            query = sa.select(recipes.c.id, recipes.c.title, *recipe_dishes.c).select_from(_WITH_MAPPING)
+            in_batch = among(recipes.c.id, due[start : start + BATCH])
             with database.read() as connection:
-                rows = connection.execute(query.where(among(recipes.c.id, due[start : start + BATCH]))).all()
-            waiting.append(rows)
-            yield [row[1] for row in rows]
+                rows = connection.execute(sa.select(recipes.c.id, recipes.c.title).where(in_batch))
+                waiting.append(dict(rows.all()))
+            yield list(waiting[-1].values())
 
     ids, changed = DishIds(), 0
     with (
@@ -77,23 +77,24 @@ def _map(database: Database, site: Site, rules: Rules, due: list[int]) -> int:
         closing(map_batches(rules, batches(), len(due))) as results,
     ):
         for mapped in results:
-            rows = waiting.popleft()
+            titles = waiting.popleft()
             with database.write() as connection:
                 ids.store(connection, mapped.dishes)
-                changed += _write(connection, rows, mapped, ids)
-            task.advance(len(rows))
+                changed += _write(connection, titles, mapped, ids)
+            task.advance(len(titles))
     return changed
 
 
-def _write(connection: sa.Connection, rows: Sequence[Any], mapped: Mapped, ids: DishIds) -> int:
+def _write(connection: sa.Connection, titles: dict[int, str | None], mapped: Mapped, ids: DishIds) -> int:
     """Write the mappings that differ from the stored ones, and say how many did."""
-    fresh, outdated = [], []
-    for (recipe_id, title, *stored), (dish, confidence, method) in zip(rows, mapped.matches, strict=True):
-        row = [recipe_id, title, ids[dish], confidence, method]
-        if row != stored:
-            fresh.append(row)
-            if stored[0] is not None:
-                outdated.append(recipe_id)
+    rows = [
+        (recipe_id, title, ids[dish], confidence, method)
+        for (recipe_id, title), (dish, confidence, method) in zip(titles.items(), mapped.matches, strict=True)
+    ]
+    query = recipe_dishes.select().where(among(recipe_dishes.c.recipe_id, list(titles)))
+    stored = {row[0]: row[:] for row in connection.execute(query).all()}
+    fresh = [row for row in rows if row != stored.get(row[0])]
+    outdated = [row[0] for row in fresh if row[0] in stored]
     connection.execute(recipe_dishes.delete().where(among(recipe_dishes.c.recipe_id, outdated)))
     bulk.write_rows(connection, recipe_dishes, _COLUMNS, fresh)
     return len(fresh)

@@ -1,5 +1,6 @@
 """Maps batches of titles, in this process or, when there are many, on every core."""
 
+import atexit
 import gc
 import multiprocessing
 import os
@@ -38,10 +39,10 @@ class Mapper:
         self._met: set[str | None] = {None}
 
     def map(self, titles: Titles) -> Mapped:
-        found = {title: self._matcher.match(title)[:] for title in dict.fromkeys(titles)}
-        new = [dish for dish in dict.fromkeys(match[0] for match in found.values()) if dish not in self._met]
+        matches = [match[:] for match in self._matcher.match_all(titles)]
+        new = [dish for dish in dict.fromkeys([match[0] for match in matches]) if dish not in self._met]
         self._met.update(new)
-        return Mapped([found[title] for title in titles], [describe(self._matcher, d)[:] for d in new if d])
+        return Mapped(matches, [describe(self._matcher, d)[:] for d in new if d])
 
 
 def map_batches(rules: Rules, batches: Iterable[Titles], total: int) -> Generator[Mapped, None, None]:
@@ -90,6 +91,7 @@ def _start_worker(rules: Rules) -> None:
     global _mapper
     threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.disable()  # Mapping makes no cycles, and collecting would only rescan its large caches.
+    atexit.register(gc.freeze)  # Nor need they be taken apart at the end, while the parent waits.
     _mapper = Mapper(rules)
 
 

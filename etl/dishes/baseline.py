@@ -1,5 +1,6 @@
 """The method of the Food χ report: the nearest dictionary name by Jaro-Winkler, if it scores over 0.5."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 from rapidfuzz import process
@@ -24,5 +25,5 @@ class JaroWinklerMatcher(Matcher):
             False: [entry.name_en for entry in self.entries if entry.name_en],
         }
 
-    def match_folded(self, folded: str) -> Match:
-        return nearest(folded, self._names[is_chinese(folded)])
+    def match_folded(self, folded: Sequence[str]) -> dict[str, Match]:
+        return {text: nearest(text, self._names[is_chinese(text)]) for text in folded}

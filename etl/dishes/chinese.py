@@ -7,7 +7,8 @@ from functools import cached_property, lru_cache
 from foodchi.etl.dishes import vocabulary
 from foodchi.etl.dishes.clauses import SIDE_REMARK, Clause, clauses
 from foodchi.etl.dishes.dictionary import Entry
-from foodchi.etl.dishes.language import CACHE_SIZE, Choice, Language, with_appliance
+from foodchi.etl.dishes.language import Choice, Language, with_appliance
+from foodchi.etl.dishes.memo import Memo
 from foodchi.etl.dishes.reading import Reading, by_rank, highest, last_form
 from foodchi.etl.dishes.segmenter import Segmenter
 from foodchi.etl.dishes.text import HAN
@@ -42,7 +43,7 @@ class Chinese(Language):
         part = {text: words[text].parts[0] for text in "汤煲馅炖蒸滚蛋"}
         self._soup, self._pot, self._filling, self._egg = part["汤"], part["煲"], part["馅"], part["蛋"]
         self._stew, self._steam, self._simmer = part["炖"], part["蒸"], part["滚"]
-        self._clauses = lru_cache(CACHE_SIZE)(self._clauses_of)
+        self._clauses = Memo(self._clauses_of)
         super().__init__(entries, dict(words))
 
     def plain(self, folded: str) -> str:
@@ -66,15 +67,15 @@ class Chinese(Language):
         for stretch in self._stretches(folded):
             if stretch in "()":
                 loss = SIDE_REMARK if stretch == "(" else 0.0
-            elif some := self._clauses(stretch):
+            elif some := self._clauses[stretch]:
                 found += some
                 losses += [loss] * len(some)
         if not found:
             return None
-        words, doubts = self._best(found, losses) if len(found) > 1 else (found[0].words, found[0].doubts)
-        if len(words) == 1 and words[0].role == "ingredient":
-            words = with_appliance(words, self.all_words(folded))
-        return Choice(words, doubts)
+        choice = self._best(found, losses) if len(found) > 1 else Choice(found[0].words, found[0].doubts)
+        if len(choice.words) == 1 and choice.words[0].role == "ingredient":
+            return Choice(with_appliance(choice.words, self.all_words(folded)), choice.doubts)
+        return choice
 
     def _best(self, found: list[Clause], losses: list[float]) -> Choice:
         scores = [self._score(clause) - loss for clause, loss in zip(found, losses, strict=True)]
@@ -108,7 +109,7 @@ class Chinese(Language):
         return Homophones([*self.spelt, *(text for text, word in self.words.items() if word.parts)])
 
     def _score(self, clause: Clause) -> float:
-        if (dish := self.dish(clause.words)) is None:
+        if (dish := self.dishes[clause.words]) is None:
             return float("-inf")
         return clause.worth + (_IN_DICTIONARY if dish.entry else 0)
 
@@ -140,6 +141,8 @@ class Chinese(Language):
         forms = [part for part in parts if part.role == "form"]
         if not forms:
             return None
+        if len(forms) == 1 and forms[0] is parts[-1]:
+            return forms[0]
         several = [form for form in forms if len(form.word) > 1]
         if parts[-1] is self._filling and len(forms) > 1 and parts[-2].role != "form":
             return last_form(several or forms[:-1])  # 南瓜饼豆沙馅
@@ -148,9 +151,11 @@ class Chinese(Language):
 
     def _as_soup(self, form: Part | None, method: Part | None, parts: list[Part]) -> Part | None:
         """Soups often go without the word: 桃胶炖雪梨, 当归炖鸡, 莲藕煲排骨."""
+        if form and "liquid" not in form.tags:
+            return None
         tonics = len([part for part in parts if "tonic" in part.tags])
         if form:
-            return self._soup if tonics and "liquid" in form.tags else None
+            return self._soup if tonics else None
         if method is self._simmer or self._pot in parts:
             return self._soup
         if method is self._stew and any("herbal" in part.tags for part in parts):
@@ -170,7 +175,7 @@ class Chinese(Language):
         return highest(mains) if mains else None
 
     def write(self, reading: Reading) -> str:
-        head, others, method, _ = reading
+        head, others, method = reading.head, reading.others, reading.method
         before = "".join([part.word for part in others])
         if head is self._soup and others and method is None:
             return before.removesuffix(others[-1].word) + others[-1].alone + head.word  # 鸡汤

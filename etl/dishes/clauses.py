@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from foodchi.etl.dishes.language import is_too_broad
 from foodchi.etl.dishes.vocabulary import FOOD_ROLES, Word, unknown_food
@@ -20,10 +20,12 @@ _LONGEST_UNKNOWN_FOOD = 3
 _LONGEST_GAP = 5
 _WORTH = {"form": 3.0, "ingredient": 2.0, "method": 1.0, "flavour": 1.0, "minor": 0.5, "style": 0.0}
 _MOST_WORTH = 7.0
+_IDLE_ROLES = frozenset({"noise", "appliance", "boundary"})
 _LOSS_PER_UNKNOWN = 0.4
 
 
-class Clause(NamedTuple):
+@dataclass(slots=True)
+class Clause:
     words: tuple[Word, ...]
     worth: float
     doubts: int
@@ -36,7 +38,7 @@ def clauses(words: Sequence[Word]) -> list[Clause]:
     roles = {word.role for word in words}
     if roles <= FOOD_ROLES:
         return [Clause(tuple(words), min(sum(map(_worth, words)), _MOST_WORTH), 0, words[-1].text)]
-    if roles <= {"noise", "appliance", "boundary"}:
+    if roles <= _IDLE_ROLES:
         return []
     found = [clause for run, loss in _runs(words) if run and (clause := _clause(run, loss))]
     if "topic" in roles:
@@ -87,10 +89,15 @@ def _clause(run: Sequence[Word], loss: float) -> Clause | None:
             if _is_food(word.text, kept[-1] if kept else None, run[place] if place < len(run) else None):
                 kept.append(unknown_food(word.text))
         denied = role == "without" or (denied and role == "style")
-    is_alone = is_too_broad(kept) or (len(kept) == 1 and kept[0].role == "form" and kept[0].text[1:])
-    if doubts and is_alone and (name := _name_before(run[: run.index(kept[0])])):
+    if not kept:
+        return None
+    if doubts and _is_alone(kept) and (name := _name_before(run[: run.index(kept[0])])):
         kept.insert(0, unknown_food(name))
-    return Clause(tuple(kept), min(worth, _MOST_WORTH) - loss, doubts, run[-1].text) if kept else None
+    return Clause(tuple(kept), min(worth, _MOST_WORTH) - loss, doubts, run[-1].text)
+
+
+def _is_alone(words: Sequence[Word]) -> bool:
+    return is_too_broad(words) or (len(words) == 1 and words[0].role == "form" and len(words[0].text) > 1)
 
 
 def _name_before(words: Sequence[Word]) -> str | None:

@@ -1,5 +1,6 @@
 """A dish's English name, pinyin and family. They follow from its name, whichever title led to it."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from foodchi.etl.dishes.matcher import Matcher
@@ -25,16 +26,21 @@ def describe(matcher: Matcher, name: str) -> Description:
     # A name has no noise to leave out, so what is no known part is glossed by its sound.
     words = matcher.chinese.split(plain)
     parts = [part for word in words for part in word.parts or unknown_food(word.text).parts]
-    family = next((part.family for part in reversed(parts) if part.family), None)
-    return Description(name, _gloss(parts) if parts else sound, sound, family)
+    return Description(name, _gloss(parts) if parts else sound, sound, _first_family(reversed(parts)))
 
 
 def _english_family(matcher: Matcher, name: str) -> str | None:
     if entry := matcher.entry(name):
         return entry.family
     reading = matcher.english.read(matcher.english.all_words(fold(name)))
-    parts = (reading.head, *reversed(reading.others)) if reading else ()
-    return next((part.family for part in parts if part.family), None)
+    return _first_family((reading.head, *reversed(reading.others))) if reading else None
+
+
+def _first_family(parts: Iterable[Part]) -> str | None:
+    for part in parts:
+        if part.family:
+            return part.family
+    return None
 
 
 def _gloss(parts: list[Part]) -> str:

@@ -23,7 +23,7 @@ class Entry(NamedTuple):
         return [name for name in (self.name_zh, self.name_en) if name]
 
     def name_in(self, language: str) -> str:
-        return self.names[0 if language == "zh" else -1]
+        return (self.name_zh if language == "zh" else self.name_en) or self.names[0]
 
 
 @cache

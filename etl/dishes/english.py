@@ -101,11 +101,11 @@ class English(Language):
         )
 
     def write(self, reading: Reading) -> str:
-        head, others, method, _ = reading
+        head, others, method = reading.head, reading.others, reading.method
         if head.role == "unknown":
             return " ".join(part.alone for part in (*others, head))
         if others and others[0].role in ("unknown", "style"):
-            return f"{others[0].word} {self.write(reading._replace(others=others[1:]))}"
+            return f"{others[0].word} {self.write(Reading(head, others[1:], method))}"
         sides = [part for part in others if _is_side(part)] if head.role == "ingredient" else []
         words = [part.word for part in others if part not in sides] + [head.alone]
         if method and "shaping" in method.tags:

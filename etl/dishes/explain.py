@@ -37,7 +37,7 @@ def _reason(matcher: Matcher, folded: str, match: Match) -> str:
         return "Pinned with `foodchi dishes set`."
     if match.method == "jaro-winkler":
         return "The dictionary's nearest name by Jaro-Winkler."
-    found = matcher.find(folded) if match.dish else None
+    found = matcher.find([folded]).get(folded) if match.dish else None
     language = found.language if found else matcher.chinese if is_chinese(folded) else matcher.english
     words = language.all_words(folded)
     if found is None:

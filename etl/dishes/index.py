@@ -52,7 +52,7 @@ def _by_method(reading: Reading, methods: dict[Part | None, Entry]) -> Entry | N
             continue
         if method is None:
             # 蒜蓉粉丝虾 need not say that it is steamed, but 鸡翅 is not 烤鸡翅.
-            fits = has_usual_method(reading._replace(method=other)) or (
+            fits = has_usual_method(Reading(reading.head, reading.others, other)) or (
                 reading.others and reading.head.role != "form"
             )
         else:

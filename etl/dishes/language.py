@@ -2,20 +2,20 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from dataclasses import dataclass
 from operator import itemgetter
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from foodchi.etl.dishes.dictionary import Entry
 from foodchi.etl.dishes.index import Index
+from foodchi.etl.dishes.memo import Memo
 from foodchi.etl.dishes.reading import Reading, has_usual_method, steps
 from foodchi.etl.dishes.text import fold, is_chinese
 from foodchi.etl.dishes.vocabulary import LAST_RANK, Part, Word
 
-CACHE_SIZE = 2**17
 
-
-class Choice(NamedTuple):
+@dataclass(slots=True)
+class Choice:
     """The words of a title that name its dish."""
 
     words: tuple[Word, ...]
@@ -23,7 +23,8 @@ class Choice(NamedTuple):
     """How many unknown or mended words stood among them."""
 
 
-class Dish(NamedTuple):
+@dataclass(slots=True)
+class Dish:
     """It has an entry if the dictionary holds it, and a reading if not."""
 
     name: str
@@ -47,7 +48,8 @@ class Language(ABC):
                 if is_chinese(spelling) == (self.code == "zh") and (text := self.plain(fold(spelling))):
                     self.spelt.setdefault(text, entry)
         self._index = Index(self._read_dictionary())
-        self.dish = lru_cache(CACHE_SIZE)(self._dish)
+        self.dishes = Memo(self._dish)
+        """The dish that chosen words name, if any."""
 
     @abstractmethod
     def plain(self, folded: str) -> str:

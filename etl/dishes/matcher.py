@@ -1,6 +1,7 @@
 """Maps a title to a dish. The answer depends only on the title, the dictionary and the pins."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -20,7 +21,8 @@ class Match(NamedTuple):
     """pin, dictionary, parts, jaro-winkler or none."""
 
 
-class Found(NamedTuple):
+@dataclass(slots=True)
+class Found:
     language: Language
     choice: Choice
     dish: Dish
@@ -46,15 +48,21 @@ class Matcher:
         return English(self.entries)
 
     def match(self, title: str | None) -> Match:
-        folded = fold(title or "")
-        if folded in self.pins:
-            return Match(self.pins[folded], 1.0, "pin")
-        return self.match_folded(folded)
+        return self.match_all([title])[0]
 
-    def match_folded(self, folded: str) -> Match:
-        if (found := self.find(folded)) is None:
-            return NO_DISH
-        return Match(found.dish.name, _confidence(found), "dictionary" if found.dish.entry else "parts")
+    def match_all(self, titles: Iterable[str | None]) -> list[Match]:
+        """Takes all the titles through each step in turn, which suits the processor's caches."""
+        folded = [fold(title or "") for title in titles]
+        matches = self.match_folded([text for text in dict.fromkeys(folded) if text not in self.pins])
+        matches |= {text: Match(self.pins[text], 1.0, "pin") for text in folded if text in self.pins}
+        return [matches.get(text, NO_DISH) for text in folded]
+
+    def match_folded(self, folded: Sequence[str]) -> dict[str, Match]:
+        """Titles that name no dish may be left out."""
+        return {
+            text: Match(found.dish.name, _confidence(found), "dictionary" if found.dish.entry else "parts")
+            for text, found in self.find(folded).items()
+        }
 
     def names(self, title: str) -> list[str]:
         """The title's dish, then its name in the other language if the dictionary has one."""
@@ -68,24 +76,36 @@ class Matcher:
         language = self.chinese if is_chinese(name) else self.english
         return language.spelt.get(language.plain(fold(name)))
 
-    def find(self, folded: str) -> Found | None:
-        if not is_chinese(folded):
-            return _find(self.english, folded)
-        if found := _find(self.chinese, folded):
-            return found
-        # 超好吃的 banana bread
+    def find(self, folded: Sequence[str]) -> dict[str, Found]:
+        """How each title that names a dish does so."""
+        chinese: list[str] = []
+        english: list[str] = []
+        for text in folded:
+            (chinese if is_chinese(text) else english).append(text)
+        found = _find(self.chinese, chinese) if chinese else {}
+        found |= {text: mixed for text in chinese if text not in found and (mixed := self._find_latin(text))}
+        return found | (_find(self.english, english) if english else {})
+
+    def _find_latin(self, folded: str) -> Found | None:
+        """A dictionary dish that a Chinese title names in English: 超好吃的 banana bread."""
         latin = "".join(letter if letter.isascii() else " " for letter in folded)
-        if latin.islower() and (found := _find(self.english, latin)) and (entry := found.dish.entry):
-            return found._replace(dish=Dish(entry.name_in("zh"), entry))
+        found = _find(self.english, [latin]).get(latin) if latin.islower() else None
+        if found and (entry := found.dish.entry):
+            return Found(found.language, found.choice, Dish(entry.name_in("zh"), entry))
         return None
 
 
-def _find(language: Language, folded: str) -> Found | None:
-    if entry := language.spelt.get(language.plain(folded)):
-        return Found(language, Choice(()), Dish(entry.name_in(language.code), entry))
-    if (choice := language.choose(folded)) and (dish := language.dish(choice.words)):
-        return Found(language, choice, dish)
-    return None
+def _find(language: Language, folded: Sequence[str]) -> dict[str, Found]:
+    found = {
+        text: Found(language, Choice(()), Dish(entry.name_in(language.code), entry))
+        for text in folded
+        if (entry := language.spelt.get(language.plain(text)))
+    }
+    choices = {text: language.choose(text) for text in folded if text not in found}
+    for text, choice in choices.items():
+        if choice and (dish := language.dishes[choice.words]):
+            found[text] = Found(language, choice, dish)
+    return found
 
 
 def _confidence(found: Found) -> float:
@@ -98,4 +118,6 @@ def _confidence(found: Found) -> float:
         percent = 50
     else:
         percent = 85
-    return (percent - 15 * min(found.choice.doubts, 2)) / 100
+    if found.choice.doubts:
+        percent -= 15 * min(found.choice.doubts, 2)
+    return percent / 100

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from foodchi.etl.dishes.memo import Memo
 from foodchi.etl.dishes.text import is_chinese
 
 # pypinyin's first reading of these characters is not the one that they have in a kitchen.
@@ -32,5 +33,8 @@ def syllable(character: str) -> str:
     return _KITCHEN_READINGS.get(character) or lazy_pinyin(character)[0]
 
 
+_SPACED = Memo[int, str](lambda code: f"{sound} " if (sound := syllable(chr(code))) else "")
+
+
 def pinyin(text: str) -> str:
-    return " ".join(filter(None, map(syllable, text))).replace("ka li", "ga li")  # 咖啡, but 咖喱.
+    return text.translate(_SPACED).removesuffix(" ").replace("ka li", "ga li")  # 咖啡, but 咖喱.

@@ -1,17 +1,18 @@
 """A dish as a set of parts, and the steps that leave out what does not change it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from operator import attrgetter
-from typing import NamedTuple
 
 from foodchi.etl.dishes.vocabulary import Part
 
 Key = tuple[Part | None, frozenset[Part]]
 
-_rank = attrgetter("rank")
+_rank, _broader = attrgetter("rank"), attrgetter("broader")
 
 
-class Reading(NamedTuple):
+@dataclass(slots=True)
+class Reading:
     """Word order and spelling are gone: 鸡蛋炒西红柿 and 番茄炒蛋 are one reading."""
 
     head: Part
@@ -37,10 +38,13 @@ class Reading(NamedTuple):
         return Reading(self.head, by_rank((*self.others, *parts), self.head), self.method)
 
 
-def by_rank(parts: Iterable[Part], head: Part) -> tuple[Part, ...]:
+def by_rank(parts: Sequence[Part], head: Part) -> tuple[Part, ...]:
     """The parts but `head`, once each, in the order in which a name lists them."""
-    others = [part for part in parts if part is not head]
-    return tuple(others if len(others) < 2 else sorted(dict.fromkeys(others), key=_rank))
+    if not parts:
+        return ()
+    others = dict.fromkeys(parts)
+    others.pop(head, None)
+    return tuple(others if len(others) < 2 else sorted(others, key=_rank))
 
 
 def highest(parts: Iterable[Part]) -> Part:
@@ -49,6 +53,8 @@ def highest(parts: Iterable[Part]) -> Part:
 
 def last_form(forms: list[Part]) -> Part:
     """The form that heads a title: the last, unless another says it already (慕斯 says 蛋糕)."""
+    if len(forms) == 1:
+        return forms[0]
     for form in reversed(forms):
         # Coleslaw has a dressing, yet coleslaw dressing is no coleslaw.
         rivals = [other for other in forms if "condiment" in other.tags or "condiment" not in form.tags]
@@ -70,11 +76,11 @@ def without_implied(reading: Reading) -> Reading:
     if not others:
         return reading
     kept = list(others)
-    for part in (head, *reversed(others)):
+    for part in (head, *others[::-1]):
         if (implied := part.implies) and (part is head or part in kept):
-            kept = [
-                other for other in kept if other is part or not (other in implied or other.broader in implied)
-            ]
+            for other in others:
+                if (other in implied or other.broader in implied) and other is not part and other in kept:
+                    kept.remove(other)
     if not kept and ("broad" in head.tags or len(head.alone) == 1):
         kept = [part for part in others if part.role != "form"]  # 牛奶面包 is not just 面包.
     return reading if len(kept) == len(others) else Reading(head, tuple(kept), reading.method)
@@ -82,12 +88,12 @@ def without_implied(reading: Reading) -> Reading:
 
 def broadened(reading: Reading) -> Reading:
     """Name ingredients by their kind, not their cut: 鸡胸肉沙拉 is 鸡肉沙拉. A lone one stays as it is."""
-    head, others, method, _ = reading
+    head, others, method = reading.head, reading.others, reading.method
     if head.broader and head.role != "form" and any(part.role == "ingredient" for part in others):
         usual = [part for part in head.implies if part.role == "method"]
         # The cut may be all that tells the method: 肉丝 is never stewed.
         head, method = head.broader, method or (usual[0] if len(usual) == 1 else None)
-    elif not any(part.broader for part in others):
+    elif not any(map(_broader, others)):
         return reading
     return Reading(head, by_rank([part.broader or part for part in others], head), method)
 

@@ -1,9 +1,9 @@
 """Cuts Chinese text into words."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 from itertools import pairwise
 
+from foodchi.etl.dishes.memo import Memo
 from foodchi.etl.dishes.vocabulary import Word
 
 # The cut of least cost wins, so few long words beat many short ones. The small differences settle ties:
@@ -16,10 +16,10 @@ _CHARACTER_COST = 112
 class Segmenter:
     def __init__(self, words: Iterable[Word]) -> None:
         self._known: dict[str, tuple[int, Word]] = {}
-        self._followers: dict[str, set[str]] = {}
+        self._followers: dict[str, str] = {}
         """The characters that come after each character in some word."""
         self._longest = 1
-        self._cheapest = lru_cache(2**17)(self._cheapest_cut)
+        self._cheapest = Memo(self._cheapest_cut)
         for word in words:
             self.add(word)
 
@@ -30,24 +30,25 @@ class Segmenter:
         else:
             self._known[text] = _WORD_COST if word.parts else _NOISE_COST, word
         for first, second in pairwise(text):
-            self._followers.setdefault(first, set()).add(second)
+            if second not in self._followers.setdefault(first, ""):
+                self._followers[first] += second
         self._longest = max(self._longest, len(text))
-        self._cheapest.cache_clear()
+        self._cheapest.clear()
 
     def split(self, text: str) -> list[Word]:
         """The words in order. Neighbouring characters that no word covers become one unknown word."""
         # No word spans two characters that are never neighbours. That leaves short pieces, which recur.
         followers, cheapest = self._followers, self._cheapest
         words: list[Word] = []
-        piece = last = ""
-        for character in text:
+        piece = last = text[:1]
+        for character in text[1:]:
             if character in followers.get(last, ""):
                 piece += character
             else:
-                words += cheapest(piece)
+                words += cheapest[piece]
                 piece = character
             last = character
-        words += cheapest(piece)
+        words += cheapest[piece]
         return _with_unknown_runs(words)
 
     def _cheapest_cut(self, text: str) -> tuple[Word, ...]:
@@ -63,7 +64,10 @@ class Segmenter:
 
 
 def _with_unknown_runs(words: list[Word]) -> list[Word]:
-    for place in range(len(words) - 1, 0, -1):
-        if words[place].role == "unknown" == words[place - 1].role:
-            words[place - 1] = Word(words[place - 1].text + words.pop(place).text, "unknown")
-    return words
+    joined: list[Word] = []
+    for word in words:
+        if word.role == "unknown" and joined and joined[-1].role == "unknown":
+            joined[-1] = Word(joined[-1].text + word.text, "unknown")
+        else:
+            joined.append(word)
+    return joined

@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
-from functools import cache, lru_cache
+from functools import cache
 
 from opencc import OpenCC
+
+from foodchi.etl.dishes.memo import Memo
 
 MAX_TITLE_LENGTH = 200
 """Only this many characters of a title are read, which bounds the work on any input."""
@@ -23,7 +25,7 @@ def fold(text: str) -> str:
     text = " ".join(text[: 10 * MAX_TITLE_LENGTH].split())[:MAX_TITLE_LENGTH]
     if text.isascii():
         return text.lower()
-    folded = _unfolded().sub(lambda found: _fold_character(found[0]), text)
+    folded = text.translate(_FOLDED)
     return text if folded == text else unicodedata.normalize("NFC", folded)[:MAX_TITLE_LENGTH]
 
 
@@ -37,16 +39,12 @@ def _simplified() -> dict[str, str]:
     }
 
 
-@cache
-def _unfolded() -> re.Pattern[str]:
-    """Finds the few characters that may change, which is several times faster than converting each."""
-    return re.compile(f"[^a-z0-9 {HAN}]|[{''.join(_simplified())}]")
-
-
-@lru_cache(2**14)
-def _fold_character(character: str) -> str:
-    bare = _UNSEEN.sub("", unicodedata.normalize("NFKD", character).lower())
+def _fold_character(code: int) -> str:
+    bare = _UNSEEN.sub("", unicodedata.normalize("NFKD", chr(code)).lower())
     return _simplified().get(bare, bare)
+
+
+_FOLDED = Memo(_fold_character)
 
 
 def is_chinese(text: str) -> bool:
@@ -63,4 +61,6 @@ def check_name(name: str) -> None:
 
 def listed(words: list[str]) -> str:
     """As English lists them: "ham, peas and corn"."""
+    if len(words) == 1:
+        return words[0]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -50,7 +50,7 @@ class Homophones:
     def __init__(self, names: Iterable[str]) -> None:
         # Two characters are too few to tell a slip from another word.
         self._missing = {
-            (name[:place], name[place + 1 :]): name[place]
+            _with_gap(name, place): name[place]
             for name in names
             if 3 <= len(name) <= 4
             for place in range(len(name))
@@ -69,9 +69,14 @@ class Homophones:
         return text
 
     def _meant(self, text: str, place: int) -> str | None:
+        gapped = _with_gap(text, place)
         for before, after in ((0, 2), (1, 1), (2, 0), (0, 3), (1, 2), (2, 1), (3, 0)):
             if before <= place:
-                meant = self._missing.get((text[place - before : place], text[place + 1 : place + 1 + after]))
+                meant = self._missing.get(gapped[place - before : place + 1 + after])
                 if meant and syllable(meant) == syllable(text[place]):
                     return meant
         return None
+
+
+def _with_gap(text: str, place: int) -> str:
+    return f"{text[:place]}_{text[place + 1 :]}"

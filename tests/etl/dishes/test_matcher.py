@@ -192,8 +192,8 @@ TITLES = st.lists(WORDS | GLUE | st.text(st.characters(), max_size=3), max_size=
 def test_any_title_gets_a_storable_name_that_does_not_depend_on_earlier_titles(titles):
     matches = [MATCHER.match(title) for title in titles]
     for language in (MATCHER.chinese, MATCHER.english):
-        language.dish.cache_clear()
-    assert [MATCHER.match(title) for title in reversed(titles)] == matches[::-1]
+        language.dishes.clear()
+    assert MATCHER.match_all(reversed(titles)) == matches[::-1]
     for title, match in zip(titles, matches, strict=True):
         assert explain(MATCHER, title).reason
         if match.dish is not None:
