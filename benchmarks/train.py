@@ -4,6 +4,7 @@ Also times reading the lists, since packing them trades some of that for quicker
 """
 
 import json
+import os
 import shutil
 import sqlite3
 import statistics
@@ -53,15 +54,17 @@ def main() -> None:
 
 
 def _compare(loaded: Path, skip: list[str]) -> None:
-    def copy(name: str) -> Path:
-        return Path(shutil.copy(loaded, loaded.with_name(name)))
+    def copy(name: str, source: Path = loaded) -> Path:
+        copied = Path(shutil.copy(source, loaded.with_name(name)))
+        os.sync()  # Else the first commit of whoever is timed next would pay for writing the copy out.
+        return copied
 
     def train(database: Path, *flags: str) -> harness.Timing:
         return harness.foodchi("train", "--db", database, *LEVEL, *flags)
 
     train(copy("warm-up.db"), "--model", "ease")  # Compiles the kernels, which an install does once.
-    ease = copy("ease.db")
-    timings = {"foodchi ease, first run": train(ease, "--model", "ease")}
+    firsts = [train(ease := copy(name), "--model", "ease") for name in ("first.db", "second.db", "ease.db")]
+    timings = {"foodchi ease, first run": sorted(firsts, key=lambda timing: timing.seconds)[1]}
     for _ in range(3):  # The third also prunes a version, as every later one will.
         timings["foodchi ease, retrain"] = train(ease, "--model", "ease")
     if "auto" not in skip:
@@ -80,7 +83,7 @@ def _compare(loaded: Path, skip: list[str]) -> None:
         "surprise": "Surprise SVD",
     }.items():
         if peer not in skip:
-            own = shutil.copy(plain, plain.with_name(f"{peer}.db"))
+            own = copy(f"{peer}.db", plain)
             timings[name] = harness.timed([sys.executable, "-m", "benchmarks.train_peers", peer, own])
             seconds[name] = timings[name].seconds + json.loads(timings[name].stdout or "0")
 

@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 
 from foodchi.crawler import reading, robots
-from foodchi.crawler.download import Answer, Blame, SiteSpider, user_agent
+from foodchi.crawler.download import Answer, Blame, SiteSpider
 from foodchi.crawler.ledger import Handover
 from foodchi.crawler.outcomes import SETTLED, Block, Outcome, Ticket, Verdict
 from foodchi.crawler.pool import Pool
@@ -49,7 +49,7 @@ class Courier:
         self._turn = turn
         self._refusals = 0
         self._web_pages: Counter[str] = Counter()
-        self.robots = robots.Robots(self._origins, user_agent(self._settings), robots_texts)
+        self.robots = robots.Robots(self._origins, self._settings.user_agent or robots.OUR_NAME, robots_texts)
         self.handover = Handover()
         self.report = Report()
 
@@ -71,9 +71,8 @@ class Courier:
         if make_way and welcome:
             await make_way()
         outcome = reading.read(self._origins, ticket, address, answer)
-        if outcome.verdict is Verdict.ERROR and not await self._route_is_sound(
-            ticket, route, answer, was_good
-        ):
+        doubtful = outcome.verdict is Verdict.ERROR or (outcome.verdict is Verdict.GONE and not was_good)
+        if doubtful and not await self._route_is_sound(ticket, route, answer, was_good):
             return Outcome(ticket, address, Verdict.RETURNED)
         refusal = outcome.error if outcome.verdict is Verdict.BLOCKED else None
         self._pool.answered(route, answer.seconds, refusal)
@@ -104,7 +103,7 @@ class Courier:
         self, url: str, route: Route, address: Address | None, headers: dict[str, str]
     ) -> Answer:
         """Download, following redirects that stay on the site and on the same page."""
-        for _ in range(_MAX_REDIRECTS):
+        for _ in range(_MAX_REDIRECTS + 1):
             self.handover.requests += 1
             answer = await self._spider.download(url, route, headers)
             if not (answer.redirect and self._leads_on(answer, address)):
@@ -128,8 +127,10 @@ class Courier:
             self._pool.failed(route, answer.error)
             self._note_failure(route, ticket.kind, answer.error)
             return False
-        # Proxies make up 400s, 502s and pages of their own, but hardly these.
-        if 400 < answer.status <= 500 or (route == DIRECT and 0 < answer.status < 500):
+        # Proxies make up 400s, 502s and pages of their own, but hardly these. An untried one may be a
+        # web server listed by mistake, which has no such page as any that we ask for.
+        believed = 400 < answer.status <= 500 and (was_good or answer.status != 404)
+        if believed or (route == DIRECT and 0 < answer.status < 500):
             return True
         await self._turn()
         return await self.read_robots(self._origins.root_of(self._request_url(ticket)), route)
@@ -146,6 +147,8 @@ class Courier:
 
     def _impostor(self, root: str, route: Route, text: str) -> str | None:
         """A web page passes for robots.txt only if the site itself is known, or seen again, to send one."""
+        if route != DIRECT and not text and self.robots.texts.get(root) and not self._pool.is_good(route):
+            return "nothing, though the site has one"
         if route == DIRECT or not robots.is_web_page(text):
             return None
         if root in self.robots.texts:

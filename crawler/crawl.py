@@ -19,7 +19,7 @@ from foodchi.crawler.sites import load_site
 from foodchi.crawler.watch import Watch
 from foodchi.db import runs, sites
 from foodchi.db.engine import Database
-from foodchi.errors import BadInputError
+from foodchi.errors import BadInputError, StoppedError
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +57,13 @@ def crawl(
         job = persist(lambda: begin(database, origins, routes, settings))
         watch = Watch(settings)
         try:
-            run.facts["ended"] = _supervise(database, job, watch)
+            try:
+                run.facts["ended"] = _supervise(database, job, watch)
+            except StoppedError:
+                # Where recipe pages are always blocked every crawl ends so, with its lists well read.
+                watch.judge_layout()
+                ending.settle_removals(database, job, watch)
+                raise
             ending.conclude(database, job, watch, run.facts)
         except LayoutChanged as change:
             raise ending.layout_stop(database, job, change.drift) from None

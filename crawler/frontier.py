@@ -76,13 +76,11 @@ class Frontier:
         for url in self._insert(addresses.values(), calm, lastmods):
             lastmods.pop(url, None)
         news = _newer(self.connection, [(self.site.id, *pair) for pair in lastmods.items()])
-        _note_lastmod(self.connection, [(row.id, row.lastmod) for row in news])
-        changed = [
-            row
-            for row in news
-            if row.state in (State.DONE, State.GONE) and row.changed and row.fetched_at < unless_read_since
-        ]
-        self.move(changed, State.STALE, RESTLESS)
+        changed = [row for row in news if row.state in (State.DONE, State.GONE) and row.changed]
+        # Those read too lately keep their old date, so that the next look at the sitemap finds them again.
+        put_off = {row.id for row in changed if row.fetched_at >= unless_read_since}
+        _note_lastmod(self.connection, [(row.id, row.lastmod) for row in news if row.id not in put_off])
+        self.move([row for row in changed if row.id not in put_off], State.STALE, RESTLESS)
 
     def continue_lists(self, list_ids: dict[Address, int]) -> None:
         """Queue the next pages of lists, ahead of everything else of their kind."""

@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Iterable
 
-from foodchi.crawler.reports import EMPTY, Drift
+from foodchi.crawler.reports import EMPTY, PAGER, Drift
 
 # The layout has changed when half of this many recent pages of one topic have drifted.
 _WINDOW = 20
@@ -34,9 +34,10 @@ class Layout:
 
     def judge(self, *, at_end: bool) -> None:
         """At the end of a crawl, fewer pages than a window's worth must do."""
-        for window in self._windows.values():
+        for topic, window in self._windows.items():
             drifts = [drift for drift in window if drift]
-            if 2 * len(drifts) >= (len(window) if at_end else _WINDOW):
+            one_odd_page = len(drifts) == 1 and topic != PAGER and self._seen_stars
+            if not one_odd_page and 2 * len(drifts) >= (len(window) if at_end else _WINDOW):
                 raise LayoutChanged(drifts[-1])
         limit = _EMPTY_IN_A_ROW if self._seen_stars else _EMPTY_AT_END if at_end else _EMPTY_FROM_THE_START
         if self._last_empty and self._empty_in_a_row >= limit and not self._believe_empty_lists:

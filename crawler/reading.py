@@ -42,6 +42,9 @@ def read(origins: Origins, ticket: Ticket, address: Address, answer: Answer) -> 
     if not answer.redirect:
         return outcome(Verdict.ERROR, f"HTTP {answer.status}")
     if target := moved_to(origins, address, answer.redirect):
+        if address.list_id and not target.list_id and answer.status not in (301, 308):
+            # As during maintenance, or from a site that turns crawlers away quietly.
+            return outcome(Verdict.ERROR, f"redirects for now to a {target.kind} page")
         return replace(outcome(Verdict.GONE), found=_found(origins, [(target.url, None)]))
     if origins.request_url(answer.redirect):
         return outcome(Verdict.HOPELESS, "redirects in a circle")

@@ -38,9 +38,13 @@ def _describe_layout(outcome: Outcome, report: Report, site: Site) -> None:
         report.layout.append((outcome.ticket.kind, None))
     if outcome.stars:
         report.layout.append((EMPTY, None))
-    elif outcome.address.list_id and outcome.address.page == 1 and outcome.ticket.stars != 0:
+    elif _is_newly_empty(outcome) and outcome.pager != Pager.LAST:  # That much markup shows it is meant.
         report.layout.append((EMPTY, Drift(site.stars_selector, outcome.ticket.url, outcome.body)))
     if outcome.past_pager and outcome.verdict is Verdict.READ:
         report.layout.append((PAGER, Drift(site.pager_selector, outcome.ticket.url, outcome.body)))
     elif outcome.pager == Pager.NEXT:
         report.layout.append((PAGER, None))
+
+
+def _is_newly_empty(outcome: Outcome) -> bool:
+    return bool(outcome.address.list_id) and outcome.address.page == 1 and outcome.ticket.stars != 0

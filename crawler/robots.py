@@ -9,6 +9,8 @@ from foodchi.crawler.origins import Origins
 from foodchi.crawler.sites.base import Response, Site
 
 DEFAULT_DELAY = 0.5
+OUR_NAME = "foodchi"
+"""Rules are looked up by this alone: Protego would take any word of our user agent for our name."""
 # As much as RFC 9309 asks a crawler to read.
 _MAX_CHARACTERS = 512_000
 

@@ -69,9 +69,13 @@ class Watch:
         if self._troubles >= enough and self._next_try > self._since + patience:
             raise _stopped(self._trouble, self._wait, self.outlook.pages_left)
 
+    def judge_layout(self) -> None:
+        """Raise if the crawl's pages, however few, cast doubt on what seems to have vanished."""
+        self._layout.judge(at_end=True)
+
     def judge_end(self, *, cut_short: bool) -> None:
         """Raise if a crawl that ran to its end, or to its budget, must not pass for a success."""
-        self._layout.judge(at_end=True)
+        self.judge_layout()
         if cut_short and self._trouble and not self.tally["pages"]:
             raise _stopped(self._trouble, self._wait, self.outlook.pages_left)
         failed = self.tally["newly_failed"]

@@ -1,6 +1,7 @@
 """Connections and transactions."""
 
 import logging
+import re
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -104,7 +105,7 @@ def explain(error: sa.exc.DBAPIError) -> str:
 
 def _parse(target: str) -> sa.URL:
     if "://" not in target:
-        if not target or "password=" in target:
+        if not target or re.search(r"password=|^postgres(ql)?:|:[^/]*@", target):
             raise BadInputError("--db takes a file path or a URL like postgresql://user@host/name.")
         return sa.URL.create("sqlite", database=str(Path(target).expanduser().resolve()))
     # These messages never repeat the URL, which may hold a password.

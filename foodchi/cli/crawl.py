@@ -7,6 +7,7 @@ import typer
 
 from foodchi.cli.options import ConfigOption, DbOption, JsonOption, load_config
 from foodchi.cli.output import print_json, print_line, print_table
+from foodchi.errors import StoppedError
 
 if TYPE_CHECKING:
     from foodchi.config import Config
@@ -89,7 +90,12 @@ def _crawl(target: str, site: str, settings: "CrawlSettings", json: bool) -> Non
 
     prepared = prepare(site, settings)  # First, so that a wrong call creates no database.
     with schema.open_for_writing(target) as database:
-        run = crawl(database, site, settings, prepared)
+        try:
+            run = crawl(database, site, settings, prepared)
+        except StoppedError as stop:
+            if json:
+                print_json({"site": site, "ended": "stopped", "cause": stop.cause, "detail": str(stop)})
+            raise
     if json:
         print_json({"site": site} | run.facts)
     else:

@@ -79,6 +79,7 @@ def schedule(
       foodchi schedule --db foodchi.db --config foodchi.toml --check
     """
     from foodchi.db import schema
+    from foodchi.db.engine import Database
     from foodchi.ops import preflight
     from foodchi.ops.jobs import Jobs
     from foodchi.ops.monitor import Monitor
@@ -98,9 +99,11 @@ def schedule(
         output.print_table(rows)
     print(end="", flush=True)
     if not check:
-        with schema.open_for_writing(settings.database) as database:
-            jobs = Jobs(database, settings, config, unattended=True)
-            Scheduler(jobs, Monitor(database, settings), crons).run()
+        with Database(settings.database) as watched:
+            monitor = Monitor(watched, settings)
+            monitor.await_database()
+            with schema.open_for_writing(settings.database) as database:
+                Scheduler(Jobs(database, settings, config, unattended=True), monitor, crons).run()
 
 
 @app.command()

@@ -1,5 +1,6 @@
 """Looks for problems, raises alerts and pings the heartbeat."""
 
+import logging
 import socket
 import threading
 import time
@@ -14,6 +15,9 @@ from foodchi.ops import channels, incidents, problems, status, ticks
 from foodchi.ops.jobs import Outcome
 from foodchi.ops.problems import Problem
 
+log = logging.getLogger(__name__)
+
+_RETRY_SECONDS = 5
 # Just after PostgreSQL restarts every job looks dead, until it has taken its lock again.
 _LOCKS_RETURN_SECONDS = 5
 
@@ -26,6 +30,17 @@ class Monitor:
         # An outage cannot be noted in the database, so each scheduler remembers its own.
         self._away_since: float | None = None
         self._told_of_outage: dict[str, str] = {}
+
+    def await_database(self) -> None:
+        """With alerts set up, wait for PostgreSQL: a scheduler that just exited would tell no one."""
+        while self._channels and not self._database.path:
+            try:
+                with self._database.read():
+                    return
+            except sa.exc.DBAPIError as error:
+                log.warning("Waiting for %s: %s", self._database, explain(error))
+                self._note_outage(explain(error))
+            time.sleep(_RETRY_SECONDS)
 
     def after_tick(self, outcomes: Sequence[Outcome]) -> None:
         self.check()

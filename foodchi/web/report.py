@@ -12,6 +12,7 @@ from foodchi.db import sites
 from foodchi.db.engine import Database
 from foodchi.errors import BadInputError
 from foodchi.lookup import coverage, dishes
+from foodchi.ops.files import draft_of
 from foodchi.recommender.dataset import Dataset
 from foodchi.recommender.load import load_site
 from foodchi.recommender.ratings import RatingError, rating_errors
@@ -52,12 +53,8 @@ def write_report(database: Database, site_name: str | None, file: Path, *, ratin
         made_at=time.time(),
         version=metadata.version("foodchi"),
     )
-    partial = file.with_name(f".{file.name}.partial")
-    try:
-        partial.write_text(page, encoding="utf-8")
-        partial.replace(file)
-    finally:
-        partial.unlink(missing_ok=True)
+    with draft_of(file) as draft:
+        draft.write_text(page, encoding="utf-8")
     return [site.name for site in chosen]
 
 

@@ -1,11 +1,13 @@
 """Pages that go wrong, and a site that refuses us."""
 
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 
 import pytest
 
 from foodchi.db import crawl_progress, sites
+from foodchi.errors import StoppedError
 from tests import faults
 from tests.crawler.rig import LISTS
 from tests.faults import inject, redirect, status
@@ -59,9 +61,11 @@ def test_one_forbidden_list_does_not_hold_up_the_rest(make_rig):
     rig = make_rig(users=80, list_size=1)
     closed = rig.short_list()
     inject(rig.site, status(403), path=f"/recipe_list/{closed.id}/")
-    rig.crawl(max_pages=70, rate=50, retry_wait="0.01s", concurrency=2)
+    with suppress(StoppedError):  # It ends as blocked if that list is the last one left.
+        rig.crawl(patience="2s", retry_wait="0.01s", concurrency=2)
 
-    assert len(rig.stars()) > 50
+    assert {recipe_id for _, recipe_id in rig.world.stars() - rig.stars()} <= set(closed.recipe_ids)
+    assert len(rig.stars()) >= len(rig.world.stars()) - len(closed.recipe_ids)
 
 
 def test_retry_after_rests_that_proxy_for_every_later_crawl(rig):
@@ -266,3 +270,42 @@ def test_pagers_that_loop_or_never_end_are_cut_off(rig):
     assert errors == ["the list has more than 6 pages", "the pager loops"]
     assert len(rig.hits(f"/recipe_list/{looping.id}/")) == 2
     assert rig.stars() > rig.world.stars()
+
+
+def test_stars_are_removed_even_where_every_crawl_ends_blocked(http_rig):
+    inject(http_rig.site, faults.captcha, path="^/recipe/")
+    found = http_rig.long_list()
+    for turn in range(3):
+        http_rig.stopped("blocked", patience="1s", refresh_after="0s")
+        if not turn:
+            before = len(http_rig.stars())
+            for recipe_id in found.recipe_ids[:3]:
+                http_rig.world.remove_star(found.id, recipe_id)
+    assert http_rig.has_all_stars() and len(http_rig.stars()) < before
+
+
+def test_lists_that_redirect_for_a_while_to_an_index_are_not_taken_for_deleted(http_rig):
+    inject(http_rig.site, redirect("/explore/"), path=LISTS, times=3)
+    http_rig.crawl()
+    assert http_rig.has_all_stars()
+
+
+def test_a_proxy_that_has_no_page_at_all_uses_none_up(http_rig):
+    proxies = http_rig.proxies("healthy", "healthy")
+    # The first proxy to be asked must be sound, or there would be no rules to compare with.
+    first = []
+
+    def fault(request, response):
+        first.append(request.proxy)
+        return response if request.proxy == first[0] else status(404)(request, response)
+
+    inject(http_rig.site, fault)
+    http_rig.crawl(proxies=proxies)
+    assert len(set(first)) == 2 and http_rig.has_all_stars()
+
+
+def test_rules_for_other_crawlers_are_not_ours(http_rig):
+    rules = b"User-agent: crawler\nAllow: /\n\nUser-agent: *\nDisallow: /\n"
+    inject(http_rig.site, faults.body(rules, "text/plain"), path="^/robots.txt")
+    http_rig.stopped("robots")
+    assert not http_rig.hits()

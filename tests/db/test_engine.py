@@ -52,6 +52,7 @@ def test_bulk_rows_come_back_aligned(database):
         "postgresql://127.0.0.1:{port}/x?password=hunter2",
         "postgresql://me:a@hunter2@127.0.0.1:{port}/x",
         "postgresql://me:hunter2@127.0.0.1:port/x",
+        "postgresql:/me:hunter2@127.0.0.1/x",
         "mysql://me:hunter2@127.0.0.1:{port}/x",
         "host=127.0.0.1 password=hunter2",
     ],

@@ -4,6 +4,7 @@
 released, add its dump with `python -m tests.db.test_released`.
 """
 
+import gzip
 import json
 import sqlite3
 import subprocess
@@ -20,16 +21,17 @@ RELEASED = Path(__file__).parent / "released"
 
 
 def test_the_current_format_has_a_dump():
-    assert (RELEASED / f"{schema.FORMAT}.sql").exists()
+    assert (RELEASED / f"{schema.FORMAT}.json.gz").exists()
 
 
-@pytest.mark.parametrize("dump", sorted(RELEASED.glob("*.sql")), ids=lambda dump: dump.stem)
+@pytest.mark.parametrize("dump", sorted(RELEASED.glob("*.json.gz")), ids=lambda dump: dump.name)
 def test_a_released_database_keeps_its_rows_and_goes_on_working(cli, target, dump):
+    released = json.loads(gzip.decompress(dump.read_bytes()))
     with closing(sqlite3.connect("old.db")) as connection:
-        connection.executescript(dump.read_text(encoding="utf-8"))
+        connection.executescript(released["sql"])
     cli("migrate", "--db", "old.db")
     cli("copy", target, "--db", "old.db")
-    for view, (columns, *rows) in json.loads(dump.with_suffix(".json").read_text(encoding="utf-8")).items():
+    for view, (columns, *rows) in released["views"].items():
         found = query("old.db", f"SELECT {', '.join(columns)} FROM {view}")
         assert sorted(map(list, found), key=str) == sorted(rows, key=str), view
         assert query(target, f"SELECT count(*) FROM {view}") == [(len(rows),)], view
@@ -48,11 +50,8 @@ def dump_current_format():
             for view in views.declared():
                 cursor = connection.execute(f"SELECT * FROM {view}")
                 rows[view] = [[column[0] for column in cursor.description], *cursor]
-            dump = RELEASED / f"{schema.FORMAT}.sql"
-            dump.write_text("\n".join(connection.iterdump()) + "\n", encoding="utf-8")
-            dump.with_suffix(".json").write_text(
-                json.dumps(rows, ensure_ascii=False) + "\n", encoding="utf-8"
-            )
+            released = json.dumps({"sql": "\n".join(connection.iterdump()), "views": rows})
+    (RELEASED / f"{schema.FORMAT}.json.gz").write_bytes(gzip.compress(released.encode()))
 
 
 if __name__ == "__main__":

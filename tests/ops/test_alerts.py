@@ -5,9 +5,11 @@ import pytest
 
 from foodchi.config import Config
 from foodchi.db import locks, schema
+from foodchi.db.engine import Database
 from foodchi.ops import ticks
 from foodchi.ops.monitor import Monitor
 from tests import faults
+from tests.crawler.rig import wait_until
 from tests.ops.helpers import SECRET, STARS, add_run, crawl_flags, free_port, serving_webhook, write_config
 from tests.practice import write_proxies
 from tests.support import add_stars, query
@@ -132,6 +134,19 @@ def test_an_outage_is_told_once_and_a_short_one_not_at_all(cluster, webhook):
         "Resolved: The database is unreachable",
     ]
     assert SECRET not in str(webhook.alerts)
+
+
+def test_an_outage_at_the_start_is_told_and_waited_out(cluster, webhook):
+    cluster.stop()
+    with Database(cluster.url) as database, ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(monitor_of(database, webhook.url, unreachable_after="0s").await_database)
+        try:
+            wait_until(lambda: webhook.titles)
+            assert not waiting.done()
+        finally:
+            cluster.start()
+        waiting.result()
+    assert webhook.titles[0].startswith("The database is unreachable")
 
 
 def test_the_alert_command_tries_every_url(cli, webhook, mailbox, monkeypatch):
