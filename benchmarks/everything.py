@@ -29,7 +29,7 @@ _LOOK_UPS = 200
 _KEYS = ("user_id", "recipe_id", "dish")
 
 
-class Session:
+class Runner:
     """Runs commands against one database and keeps their timings."""
 
     def __init__(self, target: str, skipped: list[str]) -> None:
@@ -64,31 +64,31 @@ def main() -> None:
                 target = (
                     str(folder / "all.db") if is_file else stack.enter_context(harness.postgres_database())
                 )
-                session = Session(target, options.skip)
-                site = _fill(session, folder, size, options.scale)
-                _time_reading(session, folder, site)
+                runner = Runner(target, options.skip)
+                site = _fill(runner, folder, size, options.scale)
+                _time_reading(runner, folder, site)
                 harness.report(f"{size} on {kind}: views", _time_views(target, site))
                 harness.report(f"{size} on {kind}: endpoints, in ms", web.time_endpoints(target, site))
-                _time_changing(session, folder, site)
-                harness.report(f"{size} on {kind}: commands", session.rows)
+                _time_changing(runner, folder, site)
+                harness.report(f"{size} on {kind}: commands", runner.rows)
 
 
-def _fill(session: Session, folder: Path, size: str, scale: float) -> str:
+def _fill(runner: Runner, folder: Path, size: str, scale: float) -> str:
     """Load, map and train. Returns the site's name."""
     if size == "demo":
-        session.time("demo")
-        _time_crawling(session, folder)
+        runner.time("demo")
+        _time_crawling(runner, folder)
         return "demo"
     if size == "hard":
         files = _hard_files(folder, scale)
     else:
         files = data.report_files(folder, scale * (10 if size == "ten" else 1))
-    session.time("import", files.stars, "--recipes", files.recipes)
+    runner.time("import", files.stars, "--recipes", files.recipes)
     if size == "hard":
         other = data.write_files(folder, int(20_000 * scale), 5000, int(250_000 * scale), seed=1)
-        data.load(session.target, other, "other")
-    session.time("etl")
-    session.time("train --site local")
+        data.load(runner.target, other, "other")
+    runner.time("etl")
+    runner.time("train --site local")
     return "local"
 
 
@@ -107,14 +107,14 @@ def _hard_files(folder: Path, scale: float) -> data.Files:
     return files
 
 
-def _time_crawling(session: Session, folder: Path) -> None:
+def _time_crawling(runner: Runner, folder: Path) -> None:
     with _practice_site() as url:
         flags = ("--base-url", url, "--rate", 1000)
-        session.time("check xiachufang", *flags)
-        session.time("crawl xiachufang", *flags)
+        runner.time("check xiachufang", *flags)
+        runner.time("crawl xiachufang", *flags)
         page = folder / "page.html"
         page.write_bytes(urlopen(f"{url}/explore/").read())
-        session.time("parse xiachufang", "https://www.xiachufang.com/explore/", page)
+        runner.time("parse xiachufang", "https://www.xiachufang.com/explore/", page)
 
 
 @contextmanager
@@ -129,44 +129,44 @@ def _practice_site() -> Iterator[str]:
             site.terminate()
 
 
-def _time_reading(session: Session, folder: Path, site: str) -> None:
+def _time_reading(runner: Runner, folder: Path, site: str) -> None:
     on_site = ("--site", site)
-    user = session.first(f"SELECT user_id FROM stars WHERE site = '{site}'")
-    dish = session.first(f"SELECT dish FROM popular_dishes WHERE site = '{site}' ORDER BY rank")
-    session.time("train --help")
-    session.time("status")
-    session.time("recommend", user, *on_site)
-    session.time("recommend --without peanut", user, *on_site)
-    session.time("recommend --likes", dish, *on_site)
-    session.time("similar", dish, *on_site)
-    session.time("dishes match", "超下饭的西红柿炒鸡蛋")
-    session.time("dishes review", *on_site)
-    session.time("dishes pins")
-    session.time("evaluate --level dish --model ease", *on_site)
-    session.time("evaluate --level dish --ratings --model svd", *on_site)
-    session.time("report", folder / "report.html", *on_site)
-    session.time("export recommendations", folder / "lists.csv", *on_site)
-    session.time("export stars", folder / "stars.parquet", *on_site)
-    session.time("backup", folder / "backup.db")
+    user = runner.first(f"SELECT user_id FROM stars WHERE site = '{site}'")
+    dish = runner.first(f"SELECT dish FROM popular_dishes WHERE site = '{site}' ORDER BY rank")
+    runner.time("train --help")
+    runner.time("status")
+    runner.time("recommend", user, *on_site)
+    runner.time("recommend --without peanut", user, *on_site)
+    runner.time("recommend --likes", dish, *on_site)
+    runner.time("similar", dish, *on_site)
+    runner.time("dishes match", "超下饭的西红柿炒鸡蛋")
+    runner.time("dishes review", *on_site)
+    runner.time("dishes pins")
+    runner.time("evaluate --level dish --model ease", *on_site)
+    runner.time("evaluate --level dish --ratings --model svd", *on_site)
+    runner.time("report", folder / "report.html", *on_site)
+    runner.time("export recommendations", folder / "lists.csv", *on_site)
+    runner.time("export stars", folder / "stars.parquet", *on_site)
+    runner.time("backup", folder / "backup.db")
     if (folder / "backup.db").exists():
-        session.time("restore", folder / "backup.db", db=folder / "restored.db")
-    session.time("copy", folder / "copy.db")
-    session.time("migrate")
+        runner.time("restore", folder / "backup.db", db=folder / "restored.db")
+    runner.time("copy", folder / "copy.db")
+    runner.time("migrate")
     (folder / "a.toml").write_text('[schedule]\ntrain = "0 6 * * *"\n')
-    session.time("schedule --check", "--config", folder / "a.toml")
+    runner.time("schedule --check", "--config", folder / "a.toml")
 
 
-def _time_changing(session: Session, folder: Path, site: str) -> None:
+def _time_changing(runner: Runner, folder: Path, site: str) -> None:
     on_site = ("--site", site)
-    session.time("train --if-changed", *on_site)
-    session.time("run", *on_site)
-    session.time("train --model ease --level dish", *on_site)
-    session.time("rollback --level dish", *on_site)
-    session.time("dishes set", session.first("SELECT title FROM recipes WHERE length(title) < 50"), "红烧肉")
+    runner.time("train --if-changed", *on_site)
+    runner.time("run", *on_site)
+    runner.time("train --model ease --level dish", *on_site)
+    runner.time("rollback --level dish", *on_site)
+    runner.time("dishes set", runner.first("SELECT title FROM recipes WHERE length(title) < 50"), "红烧肉")
     (folder / "dishes.csv").write_text("name,name_en\n外婆红烧肉,grandmother's braised pork\n")
-    session.time("dishes import", folder / "dishes.csv")
-    session.time("etl --full", *on_site)
-    session.time("forget", session.first(f"SELECT user_id FROM stars WHERE site = '{site}'"), *on_site)
+    runner.time("dishes import", folder / "dishes.csv")
+    runner.time("etl --full", *on_site)
+    runner.time("forget", runner.first(f"SELECT user_id FROM stars WHERE site = '{site}'"), *on_site)
 
 
 def _time_views(target: str, site: str) -> list[dict[str, object]]:
