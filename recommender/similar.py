@@ -1,13 +1,12 @@
 """Dishes like a dish: those that the same people like, and those alike in name, family and ingredients."""
 
-import re
-from collections.abc import Iterable
-
 import numpy as np
 from scipy import sparse
 
 from foodchi.recommender.arrays import Floats, Ints, Sparse
 from foodchi.recommender.dataset import Dataset, ItemTexts
+from foodchi.recommender.models.neighbours import unit_rows
+from foodchi.recommender.models.words import ingredient_names, title_words, word_matrix
 from foodchi.recommender.scores import Blocks, largest
 from foodchi.recommender.topn import Lists, top_n
 
@@ -25,10 +24,6 @@ _DOUBT = 10
 _OBSCURE = 0.7
 """The share of its score that a dish keeps if no one likes it, so that known dishes come first."""
 _FILLER = 0.001
-
-_HAN = "\u3400-\u9fff"
-_WORD = re.compile(rf"[{_HAN}]+|[^\W\d_{_HAN}]{{2,}}")
-_JOINING_WORDS = frozenset({"and", "with", "in", "of", "the", "on", "for", "la", "de"})
 
 
 def similar_dishes(data: Dataset) -> Lists:
@@ -86,33 +81,13 @@ def _renown(popularity: Ints) -> Floats:
 def _features(texts: ItemTexts) -> Sparse:
     """Rows whose products are the weighted sum of three cosines."""
     kinds = [
-        (_NAME, map(_name_terms, texts.titles)),
-        (_FAMILY, ({family} for family in texts.families)),
-        (_INGREDIENTS, (set(listed.lower().split("|")) for listed in texts.ingredients)),
+        (_NAME, word_matrix(texts.titles, title_words)),
+        (_FAMILY, word_matrix(texts.families, str.split)),
+        (_INGREDIENTS, word_matrix(texts.ingredients, ingredient_names)),
     ]
-    return sparse.hstack([weight**0.5 * _unit_tf_idf(terms) for weight, terms in kinds], format="csr")
+    return sparse.hstack([weight**0.5 * _by_rarity(words) for weight, words in kinds], format="csr")
 
 
-def _name_terms(name: str) -> set[str]:
-    """Words, or for Chinese, which has no spaces, characters and pairs of them."""
-    terms: set[str] = set()
-    for word in _WORD.findall(name.lower()):
-        if re.match(f"[{_HAN}]", word):
-            terms.update(word, map(str.__add__, word, word[1:]))
-        else:
-            terms.add(word.removesuffix("s"))
-    return terms - _JOINING_WORDS
-
-
-def _unit_tf_idf(documents: Iterable[set[str]]) -> Sparse:
-    # scikit-learn's vectoriser would do, but importing it takes longer than all the rest of this file's work.
-    vocabulary: dict[str, int] = {}
-    rows = [
-        [vocabulary.setdefault(term, len(vocabulary)) for term in sorted(terms) if term]
-        for terms in documents
-    ]
-    owners = np.repeat(np.arange(len(rows)), [len(row) for row in rows])
-    terms = np.array([term for row in rows for term in row], np.int32)
-    weights = np.log1p(len(rows) / np.bincount(terms))[terms]
-    weights /= np.sqrt(np.bincount(owners, weights**2))[owners]
-    return sparse.csr_array((weights.astype(np.float32), (owners, terms)), shape=(len(rows), len(vocabulary)))
+def _by_rarity(words: Sparse) -> Sparse:
+    """Unlike `tf_idf`, this keeps a word that only one dish has, since it sets that dish apart."""
+    return unit_rows(words.multiply(np.log1p(words.shape[0] / words.sum(axis=0))).tocsr())

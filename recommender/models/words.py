@@ -17,20 +17,22 @@ _HAN_CHARACTER = re.compile(f"[{_HAN}]")
 _HAN_PAIR = re.compile(f"(?=([{_HAN}]{{2}}))")
 _FILLERS = frozenset({"and", "for", "from", "in", "my", "of", "on", "or", "the", "to", "with", "的"})
 
+MOST_CHARACTERS, MOST_INGREDIENTS = 100, 60
+"""The rest of a text is not read. Every word of a recipe is copied to each of its fans."""
 MOST_MATCHES = 400_000_000
 """Comparing texts looks at no more than about this many shared words."""
 
 
 def title_words(title: str) -> list[str]:
     """Chinese has no spaces, so each character and each pair of characters stands for a word."""
-    text = unicodedata.normalize("NFKC", title).casefold()
+    text = unicodedata.normalize("NFKC", title[:MOST_CHARACTERS]).casefold()
     words = [word.removesuffix("s") for word in _WORD.findall(text)]
     words += _HAN_CHARACTER.findall(text) + _HAN_PAIR.findall(text)
     return [word for word in words if word not in _FILLERS]
 
 
 def ingredient_names(ingredients: str) -> list[str]:
-    return [name for part in ingredients.casefold().split("|") if (name := part.strip())]
+    return [name for part in ingredients.casefold().split("|")[:MOST_INGREDIENTS] if (name := part.strip())]
 
 
 def word_matrix(texts: Iterable[str], split: Callable[[str], list[str]]) -> Sparse:
