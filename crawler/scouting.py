@@ -13,10 +13,9 @@ from foodchi.db.tables.crawl import State
 
 _AT_ONCE = 1000
 
-# "+ 0" keeps the planner on the primary key.
 _NEXT = (
     sa.select(recipes.c.id, recipes.c.url)
-    .where(recipes.c.id > sa.bindparam("after"), recipes.c.site_id + 0 == sa.bindparam("site"))
+    .where(recipes.c.id > sa.bindparam("after"), recipes.c.site_id == sa.bindparam("site"))
     .order_by(recipes.c.id)
     .limit(_AT_ONCE)
 )

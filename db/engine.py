@@ -17,6 +17,8 @@ log = logging.getLogger(__name__)
 
 # SQLite waits for a lock in C, deaf to signals, so a long wait is made of short ones.
 _BUSY_SECONDS = 0.5
+# Even a reader must wait while another program recovers the log after a crash, or folds it in on closing.
+_OPENING_SECONDS = 30
 _QUIET_WAIT_SECONDS = 5
 _POSTGRESQL_DEFAULTS = {
     "application_name": "foodchi",
@@ -129,14 +131,16 @@ def _parse(target: str) -> sa.URL:
 def _sqlite_engine(url: sa.URL) -> sa.Engine:
     # isolation_level=None stops the driver from starting transactions of its own.
     engine = sa.create_engine(
-        url, connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None}, hide_parameters=True
+        url, connect_args={"timeout": _OPENING_SECONDS, "isolation_level": None}, hide_parameters=True
     )
 
     @sa.event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: Any) -> None:
-        connection.execute("PRAGMA synchronous = NORMAL")
+        # With less, a power cut could undo a job that has reported success.
+        connection.execute("PRAGMA synchronous = FULL")
         connection.execute("PRAGMA cache_size = -65536")
         connection.execute("PRAGMA journal_size_limit = 67108864")
+        connection.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000:.0f}")
 
     return engine
 

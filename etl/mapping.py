@@ -51,8 +51,7 @@ def map_titles(database: Database, site: Site, rules: Rules, *, full: bool = Fal
 
 
 def _due(connection: sa.Connection, site: Site, full: bool) -> list[int]:
-    # "+ 0" keeps SQLite off the index on the site, whose order would scatter the reads.
-    query = sa.select(recipes.c.id).where(recipes.c.site_id + 0 == site.id)
+    query = sa.select(recipes.c.id).where(recipes.c.site_id == site.id)
     if not full:
         stale = recipe_dishes.c.recipe_id.is_(None) | recipe_dishes.c.title.is_distinct_from(recipes.c.title)
         query = query.select_from(_WITH_MAPPING).where(stale)

@@ -44,7 +44,7 @@ def recount(connection: sa.Connection, site: Site, likes: Likes | None = None) -
     mapped = (
         sa.select(recipe_dishes.c.recipe_id, recipe_dishes.c.dish_id)
         .join(recipes, recipes.c.id == recipe_dishes.c.recipe_id)
-        .where(recipes.c.site_id + 0 == site.id, recipe_dishes.c.dish_id + 0 > 0)
+        .where(recipes.c.site_id == site.id, recipe_dishes.c.dish_id + 0 > 0)
     )
     recipe_ids, dish_ids = bulk.read_integers(connection, mapped)
     of_site = dish_popularity.c.site_id == site.id

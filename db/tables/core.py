@@ -45,7 +45,8 @@ recipes = sa.Table(
     sa.Column("title", sa.Text),
     sa.Column("ingredients", sa.Text),  # Separated by "|". NULL when unknown.
     sa.Column("url", sa.Text),
-    sa.UniqueConstraint("site_id", "external_id"),
+    # The id leads, since the `stars` view knows only the user's site when it is asked for a recipe.
+    sa.UniqueConstraint("external_id", "site_id"),
 )
 
 stars = sa.Table(

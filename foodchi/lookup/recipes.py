@@ -116,8 +116,7 @@ def titles(connection: sa.Connection, site: Site, dish_id: int, top: int) -> lis
 
 
 def _on(site: Site) -> sa.ColumnElement[bool]:
-    # The sum keeps SQLite from walking the site's whole index when it has a better way.
-    return recipes.c.site_id + 0 == site.id
+    return recipes.c.site_id == site.id
 
 
 def _of_dish(site: Site, dish_id: int) -> sa.ColumnElement[bool]:

@@ -1,4 +1,6 @@
 import socket
+import sqlite3
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -26,6 +28,16 @@ def test_sqlite_writers_that_read_first_wait_for_each_other():
         assert scalar(database, "SELECT count(*) FROM fc_users") == 100
         with database.write(), pytest.raises(DatabaseBusyError), database.write(patience=0):
             pass
+
+
+def test_opening_waits_for_a_program_that_has_the_whole_file():
+    with schema.open_for_writing("a.db"):
+        pass
+    other = sqlite3.connect("a.db", check_same_thread=False)
+    other.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
+    threading.Timer(1, other.close).start()
+    with schema.open_for_reading("a.db") as database:
+        assert scalar(database, "SELECT count(*) FROM stars") == 0
 
 
 def test_a_read_sees_one_moment(database):

@@ -220,6 +220,8 @@ def test_look_ups_use_indexes(database):
         key, where = ("dish_id", "dish = 'r1 pie'") if view == "similar_dishes" else ("user_id", one_user)
         plan = "\n".join(row[-1] for row in query(database, f"{explain} SELECT * FROM {view} WHERE {where}"))
         assert re.search(rf"(SEARCH|Index Cond).*version_id.* AND \(?{key} ?=", plan), plan
+    fans = query(database, f"{explain} SELECT * FROM stars WHERE site = 'local' AND recipe_id = 'r1'")
+    assert re.search(r"(SEARCH|Index Cond).*external_id ?=", "\n".join(row[-1] for row in fans)), fans
 
 
 @pytest.mark.parametrize("view", ["recommendations", "recipe_recommendations"])

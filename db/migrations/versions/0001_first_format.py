@@ -237,7 +237,7 @@ def upgrade() -> None:
         sa.Column("ingredients", sa.Text()),
         sa.Column("url", sa.Text()),
         sa.PrimaryKeyConstraint("id", name="fc_recipes_pk"),
-        sa.UniqueConstraint("site_id", "external_id", name="fc_recipes_site_id_external_id_uq"),
+        sa.UniqueConstraint("external_id", "site_id", name="fc_recipes_external_id_site_id_uq"),
     )
     op.create_table(
         "fc_runs",
