@@ -75,10 +75,6 @@ class Judged:
         low, high = np.quantile(shares, [0.025, 0.975]) - np.median(shares) + self.coverage
         return Estimate(self.coverage, max(float(low), 0.0), min(float(high), 1.0))
 
-    def beats(self, other: "Judged") -> bool:
-        """Whether NDCG is higher beyond doubt, comparing the two on the same users."""
-        return mean_estimate(self.ndcg - other.ndcg).low > 0
-
     def _coverage_of(self, items: Ints) -> float:
         return int(np.count_nonzero(np.bincount(items[items != NO_ITEM]))) / self.split.train.n_items
 
@@ -87,6 +83,11 @@ def mean_estimate(values: Floats) -> Estimate:
     means = [values[rows].mean() for rows in _resamples(len(values), RESAMPLES)]
     low, high = np.quantile(means, [0.025, 0.975])
     return Estimate(float(values.mean()), float(low), float(high))
+
+
+def beats(one: Floats, other: Floats) -> bool:
+    """Whether `one` is higher beyond doubt. Both have a figure for each of the same users."""
+    return mean_estimate(one - other).low > 0
 
 
 def ideal_gain(wanted_counts: Ints, ranks: int = CUT) -> Floats:

@@ -1,12 +1,15 @@
 """The `auto` model: a contest between tuned models on held-out stars."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from foodchi import progress
+from foodchi.recommender.arrays import Floats
 from foodchi.recommender.dataset import Dataset
-from foodchi.recommender.metrics import CUT, Judged, mean_estimate
+from foodchi.recommender.metrics import CUT, Judged, beats, mean_estimate
 from foodchi.recommender.models import model_class
 from foodchi.recommender.splits import Split, hold_out, sample_users
 from foodchi.recommender.topn import top_n
@@ -19,7 +22,7 @@ FEWEST_USERS = 8
 MOST_USERS = 10_000
 MOST_STARS = 3_000_000
 """Larger data is judged on a sample of its users."""
-TIE_MARGIN = 0.02
+TIE_MARGIN = 0.01
 """The share of NDCG that wider coverage may cost."""
 TUNING_SECONDS = 4.0
 """For each model, by `_rough_seconds`. It is never read from a clock, so that a contest can be repeated."""
@@ -53,13 +56,15 @@ class Entry:
     params: Params
     personal: bool
     judged: Judged
+    user_ndcg: Floats
+    """As in `judged`, but for a tuned model without the luck of its best setting."""
 
     @property
     def ndcg(self) -> float:
-        return float(self.judged.ndcg.mean())
+        return float(self.user_ndcg.mean())
 
     def trial(self) -> Trial:
-        return Trial(self.model, self.params, *mean_estimate(self.judged.ndcg), self.judged.coverage)
+        return Trial(self.model, self.params, *mean_estimate(self.user_ndcg), self.judged.coverage)
 
 
 def choose(data: Dataset, incumbent: tuple[str, Params] | None = None, top: int = CUT) -> Contest:
@@ -86,11 +91,11 @@ def choose(data: Dataset, incumbent: tuple[str, Params] | None = None, top: int 
 def decide(entries: Sequence[Entry], incumbent: Entry | None = None) -> tuple[Entry, str]:
     """The winner, and why. Only an entry that beats the incumbent beyond doubt can take its place."""
     if incumbent is not None:
-        entries = [entry for entry in entries if entry.judged.beats(incumbent.judged)]
+        entries = [entry for entry in entries if beats(entry.user_ndcg, incumbent.user_ndcg)]
         if not entries:
             return incumbent, "stays, since no model clearly beat it"
     best = max(entries, key=lambda entry: entry.ndcg)
-    tied = [entry for entry in entries if not best.judged.beats(entry.judged)]
+    tied = [entry for entry in entries if not beats(best.user_ndcg, entry.user_ndcg)]
     tied = [entry for entry in tied if entry.personal] or tied
     # On few users nearly everything ties, and the widest coverage alone would reward the noisiest lists.
     bar = (1 - TIE_MARGIN) * max(entry.ndcg for entry in tied)
@@ -108,9 +113,16 @@ def too_little(split: Split) -> str:
 
 
 def tune(name: str, split: Split, ranks: int = CUT) -> Entry:
-    """The best of as many settings as the model can afford."""
-    grid = settings_to_try(name, split.train)
-    return max((enter(name, params, split, ranks) for params in grid), key=lambda entry: entry.ndcg)
+    """The best of as many settings as the model can afford.
+
+    Each half of the users is scored under the setting that the other half would choose. Otherwise the model
+    with the most settings would win by chance.
+    """
+    tried = [enter(name, params, split, ranks) for params in settings_to_try(name, split.train)]
+    by_setting = np.array([entry.user_ndcg for entry in tried])
+    odd = np.arange(len(split.users)) % 2 == 1
+    for_odd, for_even = (by_setting[by_setting[:, half].sum(axis=1).argmax()] for half in (~odd, odd))
+    return replace(max(tried, key=lambda entry: entry.ndcg), user_ndcg=np.where(odd, for_odd, for_even))
 
 
 def settings_to_try(name: str, data: Dataset) -> list[Params]:
@@ -123,7 +135,8 @@ def enter(name: str, params: Params, split: Split, ranks: int = CUT) -> Entry:
     model = model_class(name)(**params)
     scores = model.fit(split.train)
     lists = top_n(scores, split.train, ranks, split.users)
-    return Entry(name, model.params, scores.personal, Judged(split, lists.items))
+    judged = Judged(split, lists.items)
+    return Entry(name, model.params, scores.personal, judged, judged.ndcg)
 
 
 def _entry_for(name: str, params: Params, entries: Sequence[Entry], split: Split, ranks: int) -> Entry:

@@ -39,7 +39,7 @@ class Als(Model[AlsConfig]):
             {"regularization": usual * 2},
             {"factors": 64, "alpha": 3.0, "regularization": usual / 3},
             {"factors": 16, "alpha": 3.0, "regularization": usual / 10},
-            {"factors": 64, "alpha": 30.0, "regularization": usual * 3},
+            {"factors": 128, "alpha": 5.0, "regularization": usual * 2 / 3},
         ]
         return [{"half_life_days": 365.0}, *grid] if data.dated_share else grid
 

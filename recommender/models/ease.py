@@ -10,6 +10,7 @@ from foodchi.recommender import kernels
 from foodchi.recommender.arrays import Floats, Ints, Sparse
 from foodchi.recommender.dataset import Dataset
 from foodchi.recommender.models.base import Config, Model
+from foodchi.recommender.models.neighbours import scale_rows
 from foodchi.recommender.scores import DenseWeights, csr_parts, largest
 from foodchi.recommender.topn import in_blocks
 
@@ -25,6 +26,8 @@ class EaseConfig(Config):
     """The largest matrix to invert. Time grows with its cube."""
     half_life_days: float | None = None
     """If set, older stars weigh less."""
+    damping: float = 0.5
+    """In the regression a user weighs as their number of likes to minus this power. The paper has 0."""
 
 
 class Ease(Model[EaseConfig]):
@@ -39,9 +42,8 @@ class Ease(Model[EaseConfig]):
 
     @classmethod
     def grid(cls, data: Dataset) -> list[dict[str, Any]]:
-        grid: list[dict[str, Any]] = [
-            {"regularization": value} for value in (300.0, 1500.0, 60.0, 8000.0, 10.0)
-        ]
+        penalties = (300.0, 1000.0, 100.0, 3000.0, 30.0, 10_000.0, 10.0)
+        grid: list[dict[str, Any]] = [{"regularization": penalty} for penalty in penalties]
         return [{"half_life_days": 365.0, "max_size": 4000}, *grid] if data.dated_share else grid
 
     def fit(self, data: Dataset) -> DenseWeights:
@@ -51,13 +53,20 @@ class Ease(Model[EaseConfig]):
             # The root, because the regression squares each entry.
             history = data.matrix(np.sqrt(data.decay(config.half_life_days)), data.stars.liked)
         activity = np.diff(history.indptr)
+        damped = scale_rows(history, np.sqrt(_user_weights(activity, config.damping)))
         items, users = _most(data.popularity, config.max_size), _most(activity, config.max_size)
         if (data.popularity[items].sum(), -len(items)) >= (activity[users].sum(), -len(users)):
-            return DenseWeights(history, _solve_items(history[:, items], config.regularization), items, items)
+            return DenseWeights(history, _solve_items(damped[:, items], config.regularization), items, items)
         rows = _most(data.popularity, MOST_SOURCES)
         targets = _most(data.popularity[rows], MOST_WEIGHTS // len(rows))
-        weights = _solve_users(history[users][:, rows], targets, config.regularization)
+        weights = _solve_users(damped[users][:, rows], targets, config.regularization)
         return DenseWeights(history, weights, rows, rows[targets])
+
+
+def _user_weights(activity: Ints, damping: float) -> Floats:
+    """They average 1 over all likes, so that a penalty means the same whatever the damping."""
+    weights: Floats = np.maximum(activity, 1.0) ** -damping
+    return weights / (weights @ activity / activity.sum() if activity.any() else 1)
 
 
 def _most(counts: Ints, limit: int) -> Ints:

@@ -11,7 +11,7 @@ from foodchi.recommender.arrays import Floats, Ints
 from foodchi.recommender.dataset import Dataset
 from foodchi.recommender.models.base import Config, Model
 from foodchi.recommender.models.blend.evidence import MOST_STARS, Evidence
-from foodchi.recommender.models.blend.weights import learn, lesson
+from foodchi.recommender.models.blend.weights import learn, lesson, sharpened
 from foodchi.recommender.models.words import ingredient_names, title_words, word_matrix
 from foodchi.recommender.scores import Blocks, DenseWeights, Scores, Shared, largest
 from foodchi.recommender.splits import Split, hold_out, only_items, sample_users
@@ -55,20 +55,19 @@ class Hybrid(Model[HybridConfig]):
             candidates=config.candidates or (3000 if data.dated_share else 6000),
             regularization=config.regularization,
         )
-        lessons = [lesson(gather(past.train), past, config.seed) for past in _rehearsals(core, config.seed)]
+        rehearsals = [(gather(past.train), past) for past in _rehearsals(core, config.seed)]
         evidence = gather(core)
-        weights = learn(lessons, evidence)
-        weights[:, evidence.traits.shape[1] :] *= config.personal
+        weights = learn([lesson(*rehearsal, config.seed) for rehearsal in rehearsals], evidence)
+        weights |= {name: weights[name] * config.personal for name in evidence.signal_names}
+        weights = sharpened(weights, rehearsals)
         columns = items[evidence.candidates]
-
-        def score(users: Ints) -> Floats:
-            return evidence.blend(evidence.history[users], evidence.gates[users] @ weights)
 
         def explain() -> DenseWeights:
             rows = largest(data.popularity[items], MOST_LINKS // len(columns))
-            return DenseWeights(data.liked, _links(evidence, weights[0], rows), items[rows], columns)
+            ungated = np.array([weights[name][0] for name in evidence.names])
+            return DenseWeights(data.liked, _links(evidence, ungated, rows), items[rows], columns)
 
-        return Blocks(score, explain, columns=columns)
+        return Blocks(partial(evidence.score, weights), explain, columns=columns)
 
 
 def _links(evidence: Evidence, weights: Floats, rows: Ints) -> Floats:

@@ -14,8 +14,15 @@ def test_either_side_gives_the_papers_weights(shape):
     stars = np.random.default_rng(0).random(shape) < 0.1
     inverse = np.linalg.inv(stars.T.astype(float) @ stars + 7 * np.eye(shape[1]))
     expected = np.eye(shape[1]) - inverse / inverse.diagonal()
-    fitted = Ease(regularization=7).fit(Dataset.from_arrays(*np.nonzero(stars)))
+    fitted = Ease(regularization=7, damping=0).fit(Dataset.from_arrays(*np.nonzero(stars)))
     np.testing.assert_allclose(fitted.weights, expected, atol=1e-4)
+
+
+def test_a_user_who_likes_everything_says_little_about_any_pair():
+    """Item 0 is paired with 1 by a choosy user, and with 2 by a user who likes a hundred others."""
+    data = Dataset.from_arrays([0, 0] + [1] * 101, [0, 1, 0, *range(2, 102)])
+    to_choosy, to_other = Ease(regularization=1e4).fit(data).weights[0, 1:3]
+    assert to_choosy / to_other == pytest.approx((101 / 2) ** 0.5, rel=0.05)
 
 
 @pytest.mark.parametrize(("users", "items"), [(200, 40), (40, 80)])

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from foodchi.recommender.arrays import Floats, Sparse
+from foodchi.recommender.arrays import Floats, Ints, Sparse
 from foodchi.recommender.dataset import Dataset
 from foodchi.recommender.models.blend import signals, traits
 from foodchi.recommender.models.words import tf_idf
@@ -14,6 +14,9 @@ from foodchi.recommender.splits import sample_users
 MOST_STARS = 1_500_000
 """From larger data, all but EASE and the users' own histories is learned on a sample of users."""
 _USERS_FOR_SCALE = 500
+
+Weights = dict[str, Floats]
+"""For each trait and signal, a weight for each gate."""
 
 
 class Evidence:
@@ -50,12 +53,17 @@ class Evidence:
         active = np.random.default_rng(0).permutation(np.flatnonzero(likes.activity))
         some = self.history[active[:_USERS_FOR_SCALE]]
         self._spreads = [self._spread(signal(some)) for signal in self._signals.values()]
+        self.signal_names = list(self._signals)
         self.names = [*of_items, *self._signals]
 
     def fits(self, history: Sparse) -> Iterator[Floats]:
         """Each signal's block for these histories, in the order of `names`."""
         for signal, spread in zip(self._signals.values(), self._spreads, strict=True):
             yield signal(history) / spread
+
+    def score(self, weights: Weights, users: Ints) -> Floats:
+        gated = self.gates[users] @ np.column_stack([weights[name] for name in self.names])
+        return self.blend(self.history[users], gated)
 
     def blend(self, history: Sparse, weights: Floats) -> Floats:
         """The log-odds of each candidate. `weights` has a row for each history, in the order of `names`."""

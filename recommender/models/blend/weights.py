@@ -6,15 +6,17 @@ can get more of what is popular, and a regular more of what is like their own hi
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import optimize
 
 from foodchi.recommender.arrays import Floats
-from foodchi.recommender.metrics import ideal_gain
-from foodchi.recommender.models.blend.evidence import Evidence
+from foodchi.recommender.metrics import CUT, Judged, ideal_gain
+from foodchi.recommender.models.blend.evidence import Evidence, Weights
+from foodchi.recommender.scores import Blocks
 from foodchi.recommender.splits import Split
-from foodchi.recommender.topn import in_blocks
+from foodchi.recommender.topn import in_blocks, top_n
 
 PRIOR = {"popularity": 0.3, "reach": 0.3, "ease": 0.4, "walk": 0.3, "broad taste": 0.2, "topics": 0.1}
 """The weights before any lesson, and so nearly the weights on very little data."""
@@ -24,6 +26,8 @@ MOST_CASES = 15_000
 PENALTY = 0.02
 PRIOR_CASES = 10
 """The prior weighs about as much as this many cases."""
+SHARPENINGS = (0.0, 1.0, 4.0)
+SHARPENING_USERS = 1000
 
 
 @dataclass(frozen=True)
@@ -67,8 +71,8 @@ def lesson(evidence: Evidence, split: Split, seed: int) -> Lesson:
     return Lesson(evidence.names, features, offsets, evidence.gates[users], importance.astype(np.float32))
 
 
-def learn(lessons: Sequence[Lesson], evidence: Evidence) -> Floats:
-    """Gates by names, for `evidence`. What no lesson had, such as a first season, keeps its prior."""
+def learn(lessons: Sequence[Lesson], evidence: Evidence) -> Weights:
+    """What `evidence` has and no lesson had, such as a first season, keeps its prior."""
     names = list(dict.fromkeys(evidence.names + [name for lesson in lessons for name in lesson.names]))
     prior = np.zeros((evidence.gates.shape[1], len(names)))
     prior[0] = [PRIOR.get(name, 0.0) for name in names]
@@ -86,8 +90,25 @@ def learn(lessons: Sequence[Lesson], evidence: Evidence) -> Floats:
         return loss, slope.ravel()
 
     best = optimize.minimize(objective, prior.ravel(), jac=True, method="L-BFGS-B", options={"maxiter": 25})
-    weights: Floats = best.x.reshape(prior.shape)[:, : len(evidence.names)].astype(np.float32)
-    return weights
+    return dict(zip(names, best.x.reshape(prior.shape).T.astype(np.float32), strict=True))
+
+
+def sharpened(weights: Weights, rehearsals: Sequence[tuple[Evidence, Split]]) -> Weights:
+    """With more weight on EASE, if that makes better top tens.
+
+    The softmax is fitted to every held-out like, however far down it ranks. On dense data that blurs the top.
+    """
+    if not rehearsals:
+        return weights
+    ungated = np.eye(len(weights["ease"]), dtype=np.float32)[0]
+    tried = [weights | {"ease": weights["ease"] + more * ungated} for more in SHARPENINGS]
+    return max(tried, key=lambda each: sum(_ndcg(each, *rehearsal).sum() for rehearsal in rehearsals))
+
+
+def _ndcg(weights: Weights, evidence: Evidence, split: Split) -> Floats:
+    split = split.sample(SHARPENING_USERS)
+    scores = Blocks(partial(evidence.score, weights), lambda: None, columns=evidence.candidates)
+    return Judged(split, top_n(scores, split.train, CUT, split.users).items).ndcg
 
 
 def _surprise(lesson: Lesson, weights: Floats) -> tuple[float, Floats]:

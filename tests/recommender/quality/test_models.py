@@ -5,6 +5,7 @@ import pytest
 from foodchi.recommender.dataset import Dataset
 from foodchi.recommender.models import hybrid, model_class, user_knn, words
 from foodchi.recommender.models.blend import evidence
+from foodchi.recommender.models.blend.weights import sharpened
 from foodchi.recommender.select import enter, tune
 from foodchi.recommender.splits import at_random, by_time
 from foodchi.recommender.topn import top_n
@@ -83,7 +84,7 @@ def test_hybrid_sees_a_season_coming():
 
 
 def test_hybrid_uses_titles_where_stars_are_too_sparse():
-    data = taste_groups(400, groups=8, each=100, likes=4)
+    data = taste_groups(400, groups=8, each=100, likes=3)
     kinds = ["soup", "cake", "salad", "pie", "stew", "curry", "bread", "taco"]
     stars = data.stars
     titled = Dataset.from_arrays(stars.users, stars.items, shape=(400, 800), texts=texts(kinds * 100))
@@ -113,6 +114,22 @@ def test_hybrid_is_bounded_on_large_data(monkeypatch):
     users, ranks = np.nonzero(lists.because >= 0)
     assert len(users) > 0.9 * lists.items.size
     assert data.liked[users, lists.because[users, ranks]].all()
+
+
+def test_an_endless_text_gives_a_bounded_number_of_words():
+    text = "".join(map(chr, range(0x4E00, 0x7000)))
+    assert 0 < len(words.title_words(text)) <= 2 * words.MOST_CHARACTERS
+    assert len(words.ingredient_names("|".join(text))) == words.MOST_INGREDIENTS
+
+
+@pytest.mark.parametrize("misled_by", [0.0, -3.0])
+def test_sharpening_mends_a_blend_that_trusts_the_regression_too_little(misled_by):
+    split = at_random(taste_groups(200, groups=4), 200)
+    blank = words.word_matrix([""] * split.train.n_items, words.title_words)
+    known = evidence.Evidence(split.train, blank, blank, candidates=60, regularization=10)
+    start = {name: np.zeros(known.gates.shape[1], np.float32) for name in known.names}
+    start["ease"][0] = misled_by
+    assert sharpened(start, [(known, split)])["ease"][0] > 0
 
 
 @pytest.mark.realdata

@@ -7,7 +7,7 @@ from scipy import sparse
 from foodchi.recommender import select
 from foodchi.recommender.dataset import Dataset
 from foodchi.recommender.evaluate import evaluate
-from foodchi.recommender.metrics import Judged
+from foodchi.recommender.metrics import Judged, beats
 from foodchi.recommender.models import model_class
 from foodchi.recommender.select import Entry, choose, decide
 from foodchi.recommender.splits import Split
@@ -25,7 +25,8 @@ def entry(name, right, variety=1):
     """Lists of one item, which is the wanted one for the users in `right`."""
     items = 1 + np.arange(USERS) % variety
     items[right] = 0
-    return Entry(name, {}, variety > 1, Judged(SPLIT, items[:, None]))
+    judged = Judged(SPLIT, items[:, None])
+    return Entry(name, {}, variety > 1, judged, judged.ndcg)
 
 
 def winner(*entries, incumbent=None):
@@ -39,12 +40,12 @@ def test_a_clear_win_beats_wider_coverage():
 def test_a_tie_goes_to_the_more_personal():
     shared, narrow = entry("shared", slice(300)), entry("narrow", slice(100, 390), 5)
     assert winner(shared, narrow) == "narrow"
-    assert winner(shared, narrow, entry("wide", slice(200, 488), 100)) == "wide"
+    assert winner(shared, narrow, entry("wide", slice(200, 489), 100)) == "wide"
 
 
 def test_coverage_cannot_buy_much_accuracy_even_when_the_loss_is_in_doubt():
     narrow, wide = entry("narrow", slice(100), 5), entry("wide", slice(500, 590), 100)
-    assert not narrow.judged.beats(wide.judged)
+    assert not beats(narrow.user_ndcg, wide.user_ndcg)
     assert winner(narrow, wide) == "narrow"
 
 
@@ -71,6 +72,16 @@ def test_auto_separates_two_taste_groups(shape):
     assert own_group_share(model, data, top=min(shape["each"] - shape["likes"], 3)) > 0.97
     assert contest.winner in contest.trials
     assert "popular" in [trial.model for trial in contest.trials]
+
+
+def test_trying_many_settings_buys_no_score(monkeypatch):
+    """Every setting is right for a random tenth of the users."""
+    random = np.random.default_rng(0)
+    monkeypatch.setattr(select, "settings_to_try", lambda *_: [{}] * 500)
+    monkeypatch.setattr(select, "enter", lambda name, *_: entry(name, random.random(USERS) < 0.1))
+    tuned = select.tune("guess", SPLIT)
+    assert tuned.judged.ndcg.mean() > 0.125
+    assert tuned.ndcg < 0.118
 
 
 def test_too_little_data_gives_popularity_and_says_so():
