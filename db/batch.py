@@ -1,4 +1,4 @@
-"""Statements that act on many rows at once, for transactions that run many times a second.
+"""Statements that act on many rows at once.
 
 The rows travel as one JSON value, which costs a tenth of `executemany` on PostgreSQL, and each
 statement is built only once.
@@ -9,8 +9,9 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.sql.functions import FunctionElement
 
-from foodchi.db.dialect import insert, is_sqlite
+from foodchi.db.dialect import insert, is_sqlite, spell
 
 Rows = Collection[Sequence[Any]]
 Build = Callable[[sa.Connection, sa.Subquery], sa.Executable]
@@ -21,6 +22,35 @@ _TYPES: dict[type, tuple[str, sa.types.TypeEngine[Any]]] = {
     float: ("float8", sa.Double()),
     str: ("text", sa.Text()),
 }
+
+
+class _integers(FunctionElement[Any]):
+    inherit_cache = True
+
+
+class _texts(FunctionElement[Any]):
+    inherit_cache = True
+
+
+_FROM_JSON = "IN (SELECT value FROM json_each({0}))"
+_FROM_JSONB = "= ANY (ARRAY(SELECT CAST(jsonb_array_elements_text(CAST({{0}} AS jsonb)) AS {})))"
+spell(_integers, on_sqlite=_FROM_JSON, on_postgresql=_FROM_JSONB.format("bigint"))
+spell(_texts, on_sqlite=_FROM_JSON, on_postgresql=_FROM_JSONB.format("text"))
+
+
+class _JsonArray(sa.TypeDecorator[Collection[Any]]):
+    impl = sa.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Collection[Any] | None, _: sa.Dialect) -> str:
+        return json.dumps(list(value or ()), ensure_ascii=False)
+
+
+def among(column: sa.Column[Any], values: Collection[Any] | None = None) -> sa.ColumnElement[bool]:
+    """`column IN values`, as one parameter. A statement that is built once gets them later, as `among`."""
+    listed = _texts if isinstance(column.type, sa.Text) else _integers
+    array = sa.bindparam("among", type_=_JsonArray) if values is None else sa.literal(values, _JsonArray)
+    return column.bool_op("")(listed(array))
 
 
 def batched(**columns: type) -> Callable[[Build], Run]:

@@ -1,40 +1,18 @@
 """Stores dishes by name, thousands at a time."""
 
-import json
 from collections.abc import Sequence
-from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.sql.functions import FunctionElement
 
 from foodchi.db import bulk
-from foodchi.db.dialect import is_sqlite, spell
+from foodchi.db.batch import among
+from foodchi.db.dialect import is_sqlite
 from foodchi.db.tables.dishes import dishes
 
 DishRow = tuple[str, str | None, str | None, str | None]
 """Name, English name, pinyin and family."""
 
 _COLUMNS = ("name", "name_en", "pinyin", "family")
-
-
-class _integers(FunctionElement[Any]):
-    inherit_cache = True
-
-
-class _texts(FunctionElement[Any]):
-    inherit_cache = True
-
-
-_FROM_JSON = "IN (SELECT value FROM json_each({0}))"
-_FROM_JSONB = "= ANY (ARRAY(SELECT CAST(jsonb_array_elements_text(CAST({{0}} AS jsonb)) AS {})))"
-spell(_integers, on_sqlite=_FROM_JSON, on_postgresql=_FROM_JSONB.format("bigint"))
-spell(_texts, on_sqlite=_FROM_JSON, on_postgresql=_FROM_JSONB.format("text"))
-
-
-def among(column: sa.Column[Any], values: Sequence[int] | Sequence[str]) -> sa.ColumnElement[bool]:
-    """`column IN values`, sent as one parameter: binding thousands would take longer than the query."""
-    listed = _texts if isinstance(column.type, sa.Text) else _integers
-    return column.bool_op("")(listed(json.dumps(values, ensure_ascii=False)))
 
 
 class DishIds(dict[str | None, int | None]):

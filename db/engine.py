@@ -67,6 +67,8 @@ class Database:
             else:
                 connection.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
             yield connection
+            # A rollback would make psycopg drop its prepared statements, and planning outlasts a look-up.
+            connection.commit()
 
     @contextmanager
     def write(self, patience: float = 3600) -> Iterator[sa.Connection]:

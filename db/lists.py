@@ -85,12 +85,18 @@ class Turns:
         self._busy += time.monotonic() - started
 
 
+_COLUMNS = {column.name: column for column in [*live_versions.c, *versions.c]}
+_LIVE = (
+    sa.select(*(_COLUMNS[field.name] for field in fields(Live)))
+    .join_from(live_versions, versions)
+    .where(live_versions.c.site_id == sa.bindparam("site"))
+    .order_by(versions.c.level)
+)
+
+
 def live(connection: sa.Connection, site: Site) -> dict[str, Live]:
     """The live version at each level that has one."""
-    by_name = {column.name: column for column in [*live_versions.c, *versions.c]}
-    columns = [by_name[field.name] for field in fields(Live)]
-    query = sa.select(*columns).join_from(live_versions, versions).where(live_versions.c.site_id == site.id)
-    return {row.level: Live(**row._asdict()) for row in connection.execute(query.order_by(versions.c.level))}
+    return {row.level: Live(*row) for row in connection.execute(_LIVE, {"site": site.id})}
 
 
 def stage(connection: sa.Connection, site: Site, version: Version, **packing: float) -> int:

@@ -10,6 +10,8 @@ from foodchi.db.dialect import insert
 from foodchi.db.tables.core import forgotten_users, sites
 from foodchi.errors import BadInputError, NotFoundError
 
+_ALL = sa.select(sites.c.id, sites.c.name).order_by(sites.c.name)
+
 
 @dataclass(frozen=True)
 class Site:
@@ -31,7 +33,7 @@ def ensure(connection: sa.Connection, name: str) -> Site:
 
 def chosen(connection: sa.Connection, name: str | None = None) -> list[Site]:
     """The sites that a job covers: the named one, or else all."""
-    known = [Site(*row) for row in connection.execute(sa.select(sites.c.id, sites.c.name).order_by("name"))]
+    known = [Site(*row) for row in connection.execute(_ALL)]
     if name is None:
         return known
     if named := [site for site in known if site.name == name]:

@@ -10,8 +10,9 @@ import sqlalchemy as sa
 
 from foodchi import progress
 from foodchi.db import bulk
+from foodchi.db.batch import among
 from foodchi.db.dialect import insert
-from foodchi.db.dishes import DishIds, among
+from foodchi.db.dishes import DishIds
 from foodchi.db.engine import Database
 from foodchi.db.sites import Site
 from foodchi.db.tables.core import recipes

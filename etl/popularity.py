@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from foodchi.db import bulk
-from foodchi.db.dishes import among
+from foodchi.db.batch import among
 from foodchi.db.sites import Site
 from foodchi.db.tables.core import is_liked, recipes, site_stars, sites, stars, users
 from foodchi.db.tables.dishes import dish_popularity, recipe_dishes

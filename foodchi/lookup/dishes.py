@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from foodchi.db.batch import among
 from foodchi.db.sites import Site
 from foodchi.db.tables.core import recipes
 from foodchi.db.tables.dishes import dish_popularity, dishes, recipe_dishes
@@ -24,7 +25,7 @@ _COOKED = (
     .where(recipes.c.site_id == _SITE)
 )
 _OF_SITE = _DISHES.where(dishes.c.id.in_(_COOKED))
-_BY_KEY = _DISHES.where(dishes.c.id.in_(sa.bindparam("keys")))
+_BY_KEY = _DISHES.where(among(dishes.c.id))
 
 
 class Dish(NamedTuple):
@@ -54,5 +55,5 @@ def called(connection: sa.Connection, site: Site, names: Collection[str]) -> lis
 
 def by_key(connection: sa.Connection, site: Site, keys: Collection[int]) -> dict[int, Dish]:
     """These dishes, best liked first."""
-    rows = connection.execute(_BY_KEY, {"site": site.id, "keys": list(keys)}).all()
+    rows = connection.execute(_BY_KEY, {"site": site.id, "among": keys}).all()
     return {dish.id: dish for dish in map(Dish._make, rows)}

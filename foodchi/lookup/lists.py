@@ -171,8 +171,7 @@ class Lister:
         ]
 
     def _refill(self, user: users.User) -> Iterator[_Candidate]:
-        liked, seen = users.history(self._connection, user, self.level)
-        yield from self._modelled(liked[:_NEWEST_LIKES], seen)
+        yield from self._modelled(*users.history(self._connection, user, self.level, _NEWEST_LIKES))
 
     def _modelled(self, liked: Collection[int], seen: Collection[int]) -> Iterator[_Candidate]:
         """The model's suggestions, best first. Each time a filter uses them up, they start again, longer."""

@@ -6,6 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from foodchi.db.batch import among
 from foodchi.db.sites import Site
 from foodchi.db.tables.core import is_liked, is_starred, recipes, sites, stars
 from foodchi.db.tables.dishes import dishes, recipe_dishes
@@ -46,10 +47,8 @@ _RECIPES = sa.select(
     )
 )
 # Built once, since building a statement takes longer than running it.
-_BY_KEY = _RECIPES.where(recipes.c.id.in_(sa.bindparam("keys")))
-_BY_ID = _RECIPES.where(
-    recipes.c.site_id == sa.bindparam("site"), recipes.c.external_id.in_(sa.bindparam("ids"))
-)
+_BY_KEY = _RECIPES.where(among(recipes.c.id))
+_BY_ID = _RECIPES.where(recipes.c.site_id == sa.bindparam("site"), among(recipes.c.external_id))
 
 _STARS = sa.select(sa.func.count()).where(stars.c.recipe_id == recipes.c.id, is_starred).scalar_subquery()
 _NET_LIKES = (
@@ -63,19 +62,19 @@ _BEST_FIRST = (sa.case((_HAS_RATINGS, _NET_LIKES), else_=_STARS).desc(), recipes
 
 
 def by_key(connection: sa.Connection, keys: Collection[int]) -> dict[int, Recipe]:
-    found = map(_recipe, connection.execute(_BY_KEY, {"keys": list(keys)}).all())
+    found = map(_recipe, connection.execute(_BY_KEY, {"among": keys}).all())
     return {recipe.key: recipe for recipe in found}
 
 
 def by_id(connection: sa.Connection, site: Site, ids: Collection[str]) -> dict[str, Recipe]:
-    found = map(_recipe, connection.execute(_BY_ID, {"site": site.id, "ids": list(ids)}).all())
+    found = map(_recipe, connection.execute(_BY_ID, {"site": site.id, "among": ids}).all())
     return {recipe.recipe_id: recipe for recipe in found}
 
 
 def titled(connection: sa.Connection, site: Site, title: str, dish_id: int | None) -> Recipe | None:
     """The best recipe with this title. Titles have no index, so a known dish narrows the search."""
-    among = _on(site) if dish_id is None else _of_dish(site, dish_id)
-    query = _RECIPES.where(among, sa.func.lower(recipes.c.title) == sa.func.lower(title))
+    searched = _on(site) if dish_id is None else _of_dish(site, dish_id)
+    query = _RECIPES.where(searched, sa.func.lower(recipes.c.title) == sa.func.lower(title))
     row = connection.execute(query.order_by(*_BEST_FIRST).limit(1)).first()
     return _recipe(row) if row else None
 

@@ -61,12 +61,14 @@ def newest_stars(connection: sa.Connection, user: User, skip: int, top: int) -> 
     return [Star(found[key], rating, at) for key, rating, at in rows]
 
 
-def history(connection: sa.Connection, user: User, level: str) -> tuple[list[int], set[int]]:
-    """The keys of the dishes or recipes that a user liked, newest first, and of all that they starred."""
+def history(connection: sa.Connection, user: User, level: str, newest: int) -> tuple[set[int], list[int]]:
+    """The keys of the dishes or recipes of a user's `newest` likes, and of all their stars."""
+    from foodchi.db.bulk import read_integers  # Loads NumPy, which a stored list does without.
+
     item, source = stars.c.recipe_id, site_stars
     if level == "dish":
         item = recipe_dishes.c.dish_id
         source = source.join(recipe_dishes, recipe_dishes.c.recipe_id == stars.c.recipe_id)
-    query = sa.select(item, is_liked).select_from(source).where(users.c.id == user.key, is_starred)
-    rows = connection.execute(query.where(item.is_not(None)).order_by(*_NEWEST_FIRST)).all()
-    return list(dict.fromkeys(key for key, liked in rows if liked)), {key for key, _ in rows}
+    query = sa.select(item).select_from(source).where(users.c.id == user.key, is_starred, item.is_not(None))
+    liked = connection.scalars(query.where(is_liked).order_by(*_NEWEST_FIRST).limit(newest))
+    return set(liked), read_integers(connection, query)[0].tolist()
