@@ -47,8 +47,8 @@ class Mapper:
 
 def map_batches(rules: Rules, batches: Iterable[Titles], total: int) -> Generator[Mapped, None, None]:
     """A result for each batch, in order. Only a few batches are read ahead."""
-    workers = min(_cores(), _MOST_WORKERS)
-    if total < PARALLEL_FROM or workers < 2:
+    workers = 1 if total < PARALLEL_FROM else min(_cores(), _MOST_WORKERS)
+    if workers < 2:
         yield from map(Mapper(rules).map, batches)
         return
     # Forking would copy the database's connections and locks.
@@ -81,7 +81,9 @@ def _interrupts_held() -> Iterator[None]:
 
 
 def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    import joblib  # Slow to load, and a small run has no need of it.
+
+    return int(joblib.cpu_count())
 
 
 _mapper: Mapper

@@ -64,10 +64,6 @@ class Snapshot:
         return self.recipes.item_ids[order[np.searchsorted(self.dish_of_recipe[order], self.dishes.item_ids)]]
 
 
-def load_dataset(database: Database, site: Site, level: Level) -> Dataset:
-    return load_site(database, site).at(level)
-
-
 def load_site(database: Database, site: Site) -> Snapshot:
     with database.read() as connection:
         recipe_ids, dish_ids = _read_recipes(connection, site)

@@ -5,7 +5,7 @@ from scipy import sparse
 
 from foodchi.recommender.arrays import Floats, Ints, Sparse
 from foodchi.recommender.dataset import Dataset, ItemTexts
-from foodchi.recommender.models.neighbours import unit_rows
+from foodchi.recommender.models.neighbours import thinned, unit_rows
 from foodchi.recommender.models.words import ingredient_names, title_words, word_matrix
 from foodchi.recommender.scores import Blocks, largest
 from foodchi.recommender.topn import Lists, top_n
@@ -49,15 +49,9 @@ def similar_dishes(data: Dataset) -> Lists:
 
 class _SharedLikes:
     def __init__(self, liked: Sparse) -> None:
-        activity = np.diff(liked.indptr)
-        random = np.random.default_rng(0)
-        sampled = random.random(len(activity)) * liked.nnz < ENOUGH_LIKES_A_DISH * liked.shape[1]
-        liked, activity = liked[np.flatnonzero(sampled)], activity[sampled]
-        kept = random.random(liked.nnz) * np.repeat(activity, activity) < MOST_LIKES_A_USER
-        self._by_user = sparse.csr_array(
-            (kept.astype(np.float32), liked.indices, liked.indptr), liked.shape, copy=True
-        )
-        self._by_user.eliminate_zeros()
+        chances = np.random.default_rng(1).random(liked.shape[0])
+        sampled = np.flatnonzero(chances * liked.nnz < ENOUGH_LIKES_A_DISH * liked.shape[1])
+        self._by_user = thinned(liked[sampled], MOST_LIKES_A_USER)
         self._by_dish = self._by_user.T.tocsr()
         # A dish's fans have `reach` other likes, of which another dish would get its `share` by chance.
         self._reach = self._by_dish @ (np.diff(self._by_user.indptr) - 1).astype(np.float32)

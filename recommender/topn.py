@@ -1,11 +1,11 @@
 """From any model's scores to lists: never a seen item, never one twice, popularity where scores run out."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
+from joblib import cpu_count
 from scipy import sparse
 from threadpoolctl import ThreadpoolController
 
@@ -92,16 +92,11 @@ def best_of_rows(block: Callable[[slice], Floats | Sparse], shape: tuple[int, in
 
 
 def in_blocks(work: Callable[[slice], None], rows: int, width: int) -> None:
-    """Run `work` on slices of `rows`, on every core."""
+    """Run `work` on slices of `rows`, on every core that this process, or its container, may use."""
     step = int(np.clip(BLOCK_CELLS // max(width, 1), FEWEST_BLOCK_ROWS, MOST_BLOCK_ROWS))
     parts = [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
-    with _native_threads.limit(limits=1, user_api="blas"), ThreadPoolExecutor(cores()) as pool:
+    with _native_threads.limit(limits=1, user_api="blas"), ThreadPoolExecutor(cpu_count()) as pool:
         list(pool.map(work, parts))
-
-
-def cores() -> int:
-    """The cores that this process may use, which in a container can be far fewer than the machine has."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def shared_order(scores: Shared, data: Dataset) -> Ints:

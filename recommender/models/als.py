@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 from implicit.cpu.als import AlternatingLeastSquares
+from joblib import cpu_count
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from foodchi.recommender.dataset import Dataset
 from foodchi.recommender.models.base import Config, Model
 from foodchi.recommender.scores import Factors
-from foodchi.recommender.topn import cores
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Als(Model[AlsConfig]):
                 regularization=regularization,
                 iterations=config.iterations,
                 random_state=config.seed,
-                num_threads=cores(),
+                num_threads=cpu_count(),
             )
             als.fit(sparse.csr_matrix(confidence), show_progress=False)
         items = als.item_factors

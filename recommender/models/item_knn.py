@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from foodchi.recommender.arrays import Floats, Ints
+from foodchi.recommender.arrays import Floats, Ints, Sparse
 from foodchi.recommender.dataset import Dataset
 from foodchi.recommender.models.base import Model
 from foodchi.recommender.models.neighbours import (
@@ -11,10 +11,14 @@ from foodchi.recommender.models.neighbours import (
     nearest,
     products_at,
     taste_vectors,
+    thinned,
     unit_rows,
 )
 from foodchi.recommender.models.rated import PredictsRatings, centred
 from foodchi.recommender.scores import ItemWeights
+
+MOST_LINKS_A_USER = 10_000
+"""One user's stars lead from an item to no more than about this many others."""
 
 
 class ItemKnn(Model[KnnConfig], PredictsRatings):
@@ -26,12 +30,14 @@ class ItemKnn(Model[KnnConfig], PredictsRatings):
         return [{"centred_share": 0.0, "shrinkage": 100.0}, {}]
 
     def fit(self, data: Dataset) -> ItemWeights:
-        vectors = taste_vectors(data, self.config, of_items=True)
-        return ItemWeights(data.liked, nearest(vectors, self.config.neighbours))
+        return ItemWeights(data.liked, self._neighbours(taste_vectors(data, self.config, of_items=True)))
 
     def predict(self, data: Dataset, users: Ints, items: Ints) -> Floats:
         """The mean of the user's ratings of the item's neighbours, weighted by centred cosine."""
         offsets, means = centred(data)
-        alike = nearest(unit_rows(offsets.T, self.config.shrinkage), self.config.neighbours).T.tocsr()
+        alike = self._neighbours(unit_rows(offsets.T, self.config.shrinkage)).T.tocsr()
         weights = products_at(data.seen, alike, users, items) + WEIGHT_OF_MEAN
         return means[users] + products_at(offsets, alike, users, items) / weights
+
+    def _neighbours(self, vectors: Sparse) -> Sparse:
+        return nearest(vectors, self.config.neighbours, thinned(vectors.T, MOST_LINKS_A_USER).T)

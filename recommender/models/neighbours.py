@@ -52,9 +52,18 @@ def only_rows(matrix: Sparse, rows: Ints | Bools) -> Sparse:
     """The same shape, with all other rows empty."""
     kept = np.zeros(matrix.shape[0])
     kept[rows] = 1
-    thinned = scale_rows(matrix, kept)
-    thinned.eliminate_zeros()
-    return thinned
+    some = scale_rows(matrix, kept)
+    some.eliminate_zeros()
+    return some
+
+
+def thinned(matrix: Sparse, most: int) -> Sparse:
+    """Long rows cut at random to about `most` entries. A row's pairs grow with its length squared."""
+    thin = matrix.tocsr(copy=True)
+    lengths = np.diff(thin.indptr)
+    thin.data[np.random.default_rng(0).random(thin.nnz) * np.repeat(lengths, lengths) >= most] = 0
+    thin.eliminate_zeros()
+    return thin
 
 
 def nearest(vectors: Sparse, count: int, among: Sparse | None = None) -> Sparse:

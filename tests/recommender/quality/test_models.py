@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from foodchi.recommender.dataset import Dataset
-from foodchi.recommender.models import hybrid, model_class, user_knn, words
+from foodchi.recommender.models import hybrid, model_class, neighbours, user_knn, words
 from foodchi.recommender.models.blend import evidence
 from foodchi.recommender.models.blend.weights import sharpened
 from foodchi.recommender.select import enter, tune
@@ -114,6 +114,12 @@ def test_hybrid_is_bounded_on_large_data(monkeypatch):
     users, ranks = np.nonzero(lists.because >= 0)
     assert len(users) > 0.9 * lists.items.size
     assert data.liked[users, lists.because[users, ranks]].all()
+
+
+def test_a_user_who_stars_everything_is_thinned_and_no_one_else():
+    stars = Dataset.from_arrays([0] * 5000 + [1] * 90, [*range(5000), *range(90)]).liked
+    heavy, light = np.diff(neighbours.thinned(stars, 100).indptr)
+    assert (70 < heavy < 130, light, stars.nnz) == (True, 90, 5090)
 
 
 def test_an_endless_text_gives_a_bounded_number_of_words():
