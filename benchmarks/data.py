@@ -23,14 +23,20 @@ class Files:
     recipes: Path
 
 
+def popularity(items: int) -> NDArray[np.float64]:
+    """Each item's share of the stars, greatest first."""
+    weights = 1 / (np.arange(items) + 10.0) ** 0.9
+    return np.asarray(weights / weights.sum())
+
+
 def pairs(users: int, items: int, stars: int, seed: int = 0) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Exactly `stars` distinct (user, item) pairs, shuffled. Every user has at least one."""
     random = np.random.default_rng(seed)
     activity = random.lognormal(0, 1.0, users)
-    popularity = 1 / (np.arange(items) + 10.0) ** 0.9
+    chances = popularity(items)
 
     def draw(user: NDArray[np.int64]) -> NDArray[np.int64]:
-        item = random.choice(items, len(user), p=popularity / popularity.sum())
+        item = random.choice(items, len(user), p=chances)
         of_own_taste = np.minimum(item - item % _TASTES + user % _TASTES, items - 1)
         return user * items + np.where(random.random(len(user)) < _OWN_TASTE_SHARE, of_own_taste, item)
 

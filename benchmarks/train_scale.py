@@ -1,8 +1,10 @@
 """How training grows: ten times the users, then a million recipes too, and what bounding candidates costs."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from benchmarks import data, harness
@@ -11,11 +13,12 @@ from foodchi.recommender.dataset import Dataset
 from foodchi.recommender.metrics import CUT, Judged
 from foodchi.recommender.models.als import Als
 from foodchi.recommender.models.ease import Ease
+from foodchi.recommender.models.hybrid import UNDATED_CANDIDATES, Hybrid
 from foodchi.recommender.splits import hold_out
 from foodchi.recommender.topn import top_n
 
 PARTS = ["users", "recipes", "loss"]
-RECIPES = 1_000_000
+RECIPES, WHOLE_ITEMS = 1_000_000, 8000
 
 
 def main() -> None:
@@ -52,45 +55,39 @@ def more_recipes(scale: float) -> None:
 
 
 def loss_from_bounds(scale: float) -> None:
-    """On data small enough to score whole, bounds that leave the share of it that they leave of a million."""
-    users, items = int(data.REPORT_USERS * scale / 10), int(RECIPES * scale / 100)
-    synthetic = Dataset.from_arrays(*data.pairs(users, items, int(data.REPORT_STARS * scale / 10)))
-    rows = _losses("synthetic", synthetic)
+    """On data small enough to score whole, bounds that hold the same share of stars as at a million."""
+    users, stars = int(data.REPORT_USERS * scale / 10), int(data.REPORT_STARS * scale / 10)
+    rows = _losses("synthetic", Dataset.from_arrays(*data.pairs(users, WHOLE_ITEMS, stars)))
     if (file := harness.REAL_DATA / "foodcom" / "interactions.csv.gz").exists():
-        stars = pd.read_csv(file)
-        rows += _losses(
-            "Food.com", Dataset.from_arrays(pd.factorize(stars.user_id)[0], pd.factorize(stars.recipe_id)[0])
-        )
-    harness.report("NDCG@10 with bounded candidates, on a random split", rows)
+        real = pd.read_csv(file)
+        real = real[real.recipe_id.isin(real.recipe_id.value_counts().index[:WHOLE_ITEMS])]
+        indices = (pd.factorize(column)[0] for column in (real.user_id, real.recipe_id))
+        rows += _losses("Food.com", Dataset.from_arrays(*indices))
+    harness.report(f"NDCG@10 on a random split, with all {WHOLE_ITEMS:,} items and with bounds", rows)
 
 
 def _losses(name: str, dataset: Dataset) -> list[dict[str, object]]:
     split = hold_out(dataset, 10_000)
-
-    def ndcg(fitted: scores.Scores) -> float:
-        return float(Judged(split, top_n(fitted, split.train, CUT, split.users).items).ndcg.mean())
-
-    def row(
-        model: str, whole: scores.Scores, bounded: scores.Factors | scores.DenseWeights
-    ) -> dict[str, object]:
-        before, after = ndcg(whole), ndcg(bounded)
-        candidates = f"{len(bounded.columns):,} of {dataset.n_items:,}"
-        return {
-            "data": name,
-            "model": model,
-            "candidates": candidates,
-            "whole": before,
-            "bounded": after,
-            "loss": f"{1 - after / before:.1%}",
-        }
-
     als = Als().fit(split.train)
-    candidates = dataset.n_items * scores.candidate_limit(data.REPORT_USERS * 10) // RECIPES
-    ease_size = dataset.n_items * Ease.defaults.max_size // RECIPES
-    return [
-        row("als", als, scores.Factors(als.users, als.items, candidates=candidates)),
-        row("ease", Ease().fit(split.train), Ease(max_size=ease_size).fit(split.train)),
-    ]
+    bounds: dict[str, tuple[int, Callable[[int], scores.Scores]]] = {
+        "als": (
+            scores.candidate_limit(data.REPORT_USERS * 10),
+            lambda size: scores.Factors(als.users, als.items, candidates=size),
+        ),
+        "ease": (Ease.defaults.max_size, lambda size: Ease(max_size=size).fit(split.train)),
+        "hybrid": (UNDATED_CANDIDATES, lambda size: Hybrid(candidates=size).fit(split.train)),
+    }
+    held = np.cumsum(np.sort(dataset.popularity)[::-1]) / dataset.popularity.sum()
+    rows: list[dict[str, object]] = []
+    for model, (bound, fit) in bounds.items():
+        size = int(np.searchsorted(held, data.popularity(RECIPES)[:bound].sum()))
+        whole, bounded = (
+            float(Judged(split, top_n(fit(each), split.train, CUT, split.users).items).ndcg.mean())
+            for each in (WHOLE_ITEMS, size)
+        )
+        figures = {"bound": size, "whole": whole, "bounded": bounded, "loss": f"{1 - bounded / whole:.1%}"}
+        rows.append({"data": name, "model": model, "bound at a million": bound, **figures})
+    return rows
 
 
 def _database(folder: Path, scale: float, recipes: int = data.REPORT_DISHES) -> Path:

@@ -21,6 +21,8 @@ MOST_USERS = 5000
 """In each lesson."""
 MOST_ITEMS = 100_000
 """Likes of rarer items than these are ignored."""
+DATED_CANDIDATES, UNDATED_CANDIDATES = 3000, 6000
+"""Demand is sharper where there are dates."""
 MOST_LINKS = 120_000_000
 APPEAL_SHARE = 0.25
 """How much an item's general appeal counts when serving someone new, whose few likes should show."""
@@ -29,8 +31,7 @@ APPEAL_SHARE = 0.25
 @dataclass(frozen=True)
 class HybridConfig(Config):
     candidates: int | None = None
-    """Only this many items, those in most demand, are scored. Demand is sharper where there are dates, so
-    the default is 3,000 with them and 6,000 without."""
+    """Only this many items, those in most demand, are scored."""
     personal: float = 1.2
     """Multiplies the learned weight of the user's own history against general appeal. NDCG is flat up to
     about this value, while the lists hold a third more items."""
@@ -52,7 +53,7 @@ class Hybrid(Model[HybridConfig]):
             Evidence,
             title_words=word_matrix((texts.titles[item] for item in items), title_words),
             ingredients=word_matrix((texts.ingredients[item] for item in items), ingredient_names),
-            candidates=config.candidates or (3000 if data.dated_share else 6000),
+            candidates=config.candidates or (DATED_CANDIDATES if data.dated_share else UNDATED_CANDIDATES),
             regularization=config.regularization,
         )
         rehearsals = [(gather(past.train), past) for past in _rehearsals(core, config.seed)]
