@@ -111,7 +111,7 @@ def _continue_ids(reader: sa.Connection, writer: sa.Connection, table: sa.Table)
 def _close_runs(connection: sa.Connection) -> None:
     """Else a job that was running on the source would pass for one that was killed."""
     running = core.runs.update().where(core.runs.c.status == "running")
-    detail = "Still running when this copy of the database was made."
+    detail = "Unfinished when this copy of the database was made."
     connection.execute(
         running.values(status="stopped", finished_at=now(), detail=detail, facts={"cause": "interrupted"})
     )

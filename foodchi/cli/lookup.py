@@ -94,7 +94,7 @@ def recommend(
         rows = [
             {name: getattr(row, name) for name in _COLUMNS[answer.level]} for row in answer.recommendations
         ]
-        print_table(rows, _heading(answer))
+        print_table([_without_echo(row, "dish") for row in rows], _heading(answer))
 
 
 @app.command()
@@ -121,8 +121,15 @@ def similar(
     if as_json:
         print_json(asdict(answer))
     else:
-        rows = [asdict(row) | {"similar_dish_id": None} for row in answer.similar]
+        rows = [
+            _without_echo(asdict(row), "similar_dish") | {"similar_dish_id": None} for row in answer.similar
+        ]
         print_table(rows, f"Dishes like {label(answer.dish, answer.dish_en)}")
+
+
+def _without_echo(row: dict[str, object], column: str) -> dict[str, object]:
+    """An English name needs no translation beside it."""
+    return row | {f"{column}_en": None} if row.get(f"{column}_en") == row.get(column) else row
 
 
 def _heading(answer: "Recommendations") -> str:

@@ -14,6 +14,7 @@ from rapidfuzz.distance import OSA
 from foodchi.db.sites import Site
 from foodchi.db.text import storable
 from foodchi.errors import BadInputError, NotFoundError
+from foodchi.etl.dishes.dictionary import Entry
 from foodchi.etl.dishes.pinyin import pinyin
 from foodchi.etl.dishes.rules import Rules
 from foodchi.etl.dishes.stored import rules
@@ -69,6 +70,7 @@ class DishNames:
         dishes: list[Dish],
         translate: _Translate = lambda dish: (dish.name_en or "", dish.pinyin or ""),
         read_title: Callable[[str], list[str]] = lambda _: [],
+        entries: Sequence[Entry] = (),
     ) -> None:
         """`read_title` gives the names of the dish that a title surely is, or none."""
         self.dishes = dishes
@@ -87,8 +89,14 @@ class DishNames:
         for kind in reversed(range(_SPELLINGS_EACH)):
             self._by_key.update(zip(self._keys[kind::_SPELLINGS_EACH][::-1], dishes[::-1], strict=False))
         self._by_key.pop("", None)
+        self._misspellable = {
+            _key(alias): dish
+            for entry in entries
+            for alias in entry.aliases
+            if not is_chinese(alias) and (dish := self.exactly(entry.name_in("en")))
+        } | self._by_key
         self._by_length: dict[int, list[str]] = {}
-        for key in self._by_key:
+        for key in self._misspellable:
             self._by_length.setdefault(len(key), []).append(key)
 
     @classmethod
@@ -98,7 +106,7 @@ class DishNames:
         def read_title(text: str) -> list[str]:
             return titles.names(text) if (titles.match(text).confidence or 0) >= _SURE else []
 
-        return cls(of_site(connection, site), Translations(connection), read_title)
+        return cls(of_site(connection, site), Translations(connection), read_title, titles.entries)
 
     @classmethod
     def enough_for(cls, connection: sa.Connection, site: Site, typed: Sequence[str]) -> Self:
@@ -151,8 +159,8 @@ class DishNames:
         lengths = range(len(key) - edits, len(key) + edits + 1)
         keys = list(itertools.chain.from_iterable(self._by_length.get(length, ()) for length in lengths))
         near = process.extract(key, keys, scorer=OSA.distance, score_cutoff=edits, limit=10)
-        nearest = {name for name, distance, _ in near if distance == near[0][1]}
-        return self._by_key.get(nearest.pop()) if len(nearest) == 1 else None
+        nearest = {self._misspellable[name] for name, distance, _ in near if distance == near[0][1]}
+        return nearest.pop() if len(nearest) == 1 else None
 
     def _resembling(self, key: str, top: int) -> list[Dish]:
         keys = self._keys[: _SUGGESTED_AMONG * _SPELLINGS_EACH]

@@ -34,6 +34,7 @@ def named(*rows):
         ("红少肉", "红烧肉"),
         ("西红柿炒鸡蛋", "番茄炒蛋"),
         ("red-cooked pork", "红烧肉"),
+        ("red-cooked prok", "红烧肉"),
         ("提拉米苏", "tiramisu"),
         ("ti la mi su", "tiramisu"),
         ("tiramisoo", "tiramisu"),
