@@ -11,7 +11,7 @@ from foodchi.recommender.arrays import Floats
 from foodchi.recommender.dataset import Dataset
 from foodchi.recommender.metrics import CUT, Judged, beats, mean_estimate
 from foodchi.recommender.models import model_class
-from foodchi.recommender.splits import Split, hold_out, sample_users
+from foodchi.recommender.splits import Split, at_random, hold_out, sample_users
 from foodchi.recommender.topn import top_n
 
 BASELINE = "popular"
@@ -22,6 +22,8 @@ FEWEST_USERS = 8
 MOST_USERS = 10_000
 MOST_STARS = 3_000_000
 """Larger data is judged on a sample of its users."""
+ENOUGH_TESTS, MOST_REPLAYS = 3000, 3
+"""A random split of fewer users is too noisy alone, so the tuned models are tried again on further ones."""
 TIE_MARGIN = 0.01
 """The share of NDCG that wider coverage may cost."""
 TUNING_SECONDS = 4.0
@@ -75,14 +77,18 @@ def choose(data: Dataset, incumbent: tuple[str, Params] | None = None, top: int 
         return Contest(fallback, [fallback], f"{too_little(split)}, so the lists go by popularity.")
 
     ranks = min(top, CUT)
+    count = 0 if split.cutoff is not None else min(ENOUGH_TESTS // len(split.users), MOST_REPLAYS)
+    replays = [at_random(sample_users(data, MOST_STARS), MOST_USERS, seed) for seed in range(1, count + 1)]
     entries = []
     names = [name for name in ENTRANTS if model_class(name).grid(split.train)]
     with progress.task(f"Comparing {data.level} models", len(names)) as task:
         for name in names:
             task.update(note=name)
-            entries.append(tune(name, split, ranks))
+            entries.append(_replayed(tune(name, split, ranks), replays, ranks))
             task.advance()
-    holder = None if incumbent is None else _entry_for(*incumbent, entries, split, ranks)
+    holder = None
+    if incumbent is not None:
+        holder = _among(entries, *incumbent) or _replayed(enter(*incumbent, split, ranks), replays, ranks)
     winner, reason = decide(entries, holder)
     trials = {entry.model: entry.trial() for entry in [*entries, *filter(None, [holder]), winner]}
     return Contest(trials[winner.model], list(trials.values()), f"{winner.model} {reason}, on {split}.")
@@ -139,11 +145,19 @@ def enter(name: str, params: Params, split: Split, ranks: int = CUT) -> Entry:
     return Entry(name, model.params, scores.personal, judged, judged.ndcg)
 
 
-def _entry_for(name: str, params: Params, entries: Sequence[Entry], split: Split, ranks: int) -> Entry:
-    for entry in entries:
-        if (entry.model, entry.params) == (name, model_class(name)(**params).params):
-            return entry
-    return enter(name, params, split, ranks)
+def _replayed(entry: Entry, splits: Sequence[Split], ranks: int) -> Entry:
+    """Each user's NDCG becomes their mean over its own split and those of `splits` that test them."""
+    first = entry.judged.split
+    by_split = np.full((1 + len(splits), first.train.n_users), np.nan)
+    by_split[0, first.users] = entry.user_ndcg
+    for row, split in zip(by_split[1:], splits, strict=True):
+        row[split.users] = enter(entry.model, entry.params, split, ranks).user_ndcg
+    return replace(entry, user_ndcg=np.nanmean(by_split[:, first.users], axis=0))
+
+
+def _among(entries: Sequence[Entry], name: str, params: Params) -> Entry | None:
+    wanted = name, model_class(name)(**params).params
+    return next((entry for entry in entries if (entry.model, entry.params) == wanted), None)
 
 
 def _rough_seconds(name: str, data: Dataset) -> float:

@@ -84,6 +84,17 @@ def test_trying_many_settings_buys_no_score(monkeypatch):
     assert tuned.ndcg < 0.118
 
 
+def test_a_small_random_split_is_replayed_for_a_tighter_interval(monkeypatch):
+    def width():
+        [popular] = choose(taste_groups(300)).trials
+        return popular.ndcg_high - popular.ndcg_low
+
+    monkeypatch.setattr(select, "ENTRANTS", ["popular"])
+    replayed = width()
+    monkeypatch.setattr(select, "MOST_REPLAYS", 0)
+    assert replayed < 0.85 * width()
+
+
 def test_too_little_data_gives_popularity_and_says_so():
     contest = choose(taste_groups(users=4))
     assert (contest.winner.model, contest.winner.ndcg) == ("popular", None)
