@@ -62,13 +62,13 @@ class Database:
     def read(self) -> Iterator[sa.Connection]:
         """A transaction in which every query sees the same moment."""
         with self.engine.connect() as connection:
-            if self.path:
-                connection.exec_driver_sql("BEGIN")
-            else:
+            if not self.path:
                 connection.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
-            yield connection
-            # A rollback would make psycopg drop its prepared statements, and planning outlasts a look-up.
-            connection.commit()
+            # It commits, since psycopg drops its prepared statements on a rollback.
+            with connection.begin():
+                if self.path:
+                    connection.exec_driver_sql("BEGIN")
+                yield connection
 
     @contextmanager
     def write(self, patience: float = 3600) -> Iterator[sa.Connection]:

@@ -149,7 +149,7 @@ def test_with_equal_ratings_the_default_separates_tastes_and_rating_models_warn(
 
 
 def test_ten_thousand_users_by_a_hundred_thousand_recipes_are_scored_in_blocks(monkeypatch):
-    monkeypatch.setattr(topn, "cores", lambda: 2)
+    monkeypatch.setattr(topn, "cpu_count", lambda: 2)
     random = np.random.default_rng(0)
     items = random.permutation(100_000)
     data = Dataset.from_arrays(np.arange(100_000) // 10, items, ratings=random.integers(3, 6, 100_000))
