@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, settings
 from foodchi.cli import main
 from foodchi.db import schema
 
-pytest_plugins = ["tests.practice"] if (Path(__file__).parent / "practice.py").exists() else []
+pytest_plugins = ["tests.practice"]
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 POSTGRES = os.environ.get("FOODCHI_TEST_POSTGRES")
