@@ -1,21 +1,14 @@
 """Maps batches of titles, in this process or, when there are many, on every core."""
 
-import atexit
-import gc
-import multiprocessing
-import os
-import signal
-import threading
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from collections.abc import Generator, Iterable, Sequence
+from concurrent.futures import Future
+from functools import partial
 from typing import NamedTuple
 
-from foodchi.errors import FoodchiError
 from foodchi.etl.dishes.describe import describe
 from foodchi.etl.dishes.rules import Rules
+from foodchi.pools import Pool
 
 # Below this many titles, starting processes takes longer than it saves.
 PARALLEL_FROM = 40_000
@@ -51,33 +44,14 @@ def map_batches(rules: Rules, batches: Iterable[Titles], total: int) -> Generato
     if workers < 2:
         yield from map(Mapper(rules).map, batches)
         return
-    # Forking would copy the database's connections and locks.
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (rules,))
     pending: deque[Future[Mapped]] = deque()
-    try:
+    with Pool(workers, partial(_start_worker, rules)) as pool:
         for titles in batches:
-            with _interrupts_held():
-                pending.append(pool.submit(_map_in_worker, titles))
+            pending.append(pool.submit(_map_in_worker, titles))
             if len(pending) > 2 * workers:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
-    except BrokenProcessPool:
-        raise FoodchiError(
-            "A mapping process was killed, perhaps for lack of memory. Run etl again."
-        ) from None
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-@contextmanager
-def _interrupts_held() -> Iterator[None]:
-    """A worker that starts in here stays deaf to Ctrl-C, even while it loads. The parent stops it."""
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _cores() -> int:
@@ -91,16 +65,7 @@ _mapper: Mapper
 
 def _start_worker(rules: Rules) -> None:
     global _mapper
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    gc.disable()  # Mapping makes no cycles, and collecting would only rescan its large caches.
-    atexit.register(gc.freeze)  # Nor need they be taken apart at the end, while the parent waits.
     _mapper = Mapper(rules)
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
 
 
 def _map_in_worker(titles: Titles) -> Mapped:

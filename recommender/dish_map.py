@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from foodchi.recommender.arrays import Ints
 from foodchi.recommender.dataset import Dataset
 from foodchi.recommender.models import model_class
 from foodchi.recommender.scores import Factors, largest
-from foodchi.recommender.serve import MAP_PREFIX
 
 FEWEST_DISHES = 5
 
@@ -31,19 +31,24 @@ SKETCH = Detail(dishes=150, likes=20_000, window=3)
 
 
 def load_libraries() -> None:
-    """Importing them takes longer than a sketch does, so a run can do it while it waits for the database."""
+    """Importing them takes longer than a sketch does, so it can begin before the stars are read."""
     importlib.import_module("sklearn.manifold")
     model_class("word2vec")
 
 
-def map_arrays(data: Dataset, detail: Detail) -> dict[str, NDArray[Any]]:
+def sample(data: Dataset, detail: Detail) -> tuple[Ints, Ints]:
+    """The user and the dish's id for each like that the map learns from."""
+    wanted = np.zeros(data.n_items, bool)
+    wanted[largest(data.popularity, detail.dishes)] = True
+    sampled = np.random.default_rng(0).random(data.n_users) * data.popularity[wanted].sum() < detail.likes
+    users, items = data.liked[np.flatnonzero(sampled)].nonzero()
+    return users[wanted[items]], data.item_ids[items[wanted[items]]]
+
+
+def draw(likes: tuple[Ints, Ints], detail: Detail) -> dict[str, NDArray[Any]]:
     """The dishes' ids and their places in the unit square. Nothing if too few dishes have vectors."""
-    shown = largest(data.popularity, detail.dishes)
-    wanted = data.stars.liked & np.isin(data.stars.items, shown)
-    sampled = np.random.default_rng(0).random(data.n_users) * wanted.sum() < detail.likes
-    stars = data.stars[wanted & sampled[data.stars.users]]
-    users, items = np.unique(stars.users, return_inverse=True)[1], np.searchsorted(shown, stars.items)
-    if len(np.unique(items)) < FEWEST_DISHES:
+    (_, users), (dish_ids, items) = map(np.unique_inverse, likes)
+    if len(dish_ids) < FEWEST_DISHES:
         return {}
     fitted = model_class("word2vec")(window=detail.window).fit(Dataset.from_arrays(users, items)).links
     if not isinstance(fitted, Factors) or len(fitted.columns) < FEWEST_DISHES:
@@ -58,6 +63,6 @@ def map_arrays(data: Dataset, detail: Detail) -> dict[str, NDArray[Any]]:
         places = tsne.fit_transform(vectors - vectors.mean(axis=0))
     places -= places.min(axis=0)
     return {
-        f"{MAP_PREFIX}dish_ids": data.item_ids[shown[fitted.columns]],
-        f"{MAP_PREFIX}places": places / (places.max() or 1),
+        "dish_ids": dish_ids[fitted.columns],
+        "places": places / (places.max() or 1),
     }

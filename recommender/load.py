@@ -104,17 +104,24 @@ def _read_stars(
 ) -> Stars:
     when = sa.func.coalesce(stars.c.starred_at, stars.c.first_seen_at)
     flags = [(is_liked, _LIKED), (stars.c.rating.is_not(None), _RATED), (when.is_not(None), _DATED)]
-    query = sa.select(
-        stars.c.user_id,
-        sum((sa.case((test, flag), else_=0) for test, flag in flags), stars.c.recipe_id * _FLAG_SPAN),
-        sa.cast(stars.c.rating * _RATING_STEPS, sa.BigInteger),
-        when,
-    ).where(sites.c.id == site.id, is_starred, stars.c.user_id.between(int(user_ids[0]), int(user_ids[-1])))
+    query = sa.select(stars.c.user_id).join_from(sites, stars, sa.true())
+    query = query.where(
+        sites.c.id == site.id, is_starred, stars.c.user_id.between(*user_ids[[0, -1]].tolist())
+    )
     if user_ids[-1] - user_ids[0] >= len(user_ids):
         # The gaps may be another site's users.
         query = query.where(sa.exists().where(users.c.id == stars.c.user_id, users.c.site_id == site.id))
-    # NULLs are skipped, so the last two arrays hold values only for the stars flagged as having them.
-    user, flagged, ratings, seconds = read_integers(connection, query.join_from(sites, stars, sa.true()))
+    if connection.scalar(query.where(sa.func.coalesce(stars.c.rating, when).is_not(None)).limit(1)):
+        query = query.add_columns(
+            sum((sa.case((test, flag), else_=0) for test, flag in flags), stars.c.recipe_id * _FLAG_SPAN),
+            sa.cast(stars.c.rating * _RATING_STEPS, sa.BigInteger),
+            when,
+        )
+        # NULLs are skipped, so the last two arrays hold values only for the stars flagged as having them.
+        user, flagged, ratings, seconds = read_integers(connection, query)
+    else:  # Bare stars are read twice as fast.
+        user, recipe = read_integers(connection, query.add_columns(stars.c.recipe_id))
+        flagged, ratings, seconds = recipe * _FLAG_SPAN + _LIKED, user[:0], user[:0]
     days = seconds / _SECONDS_A_DAY
     # A date in the future is a mistake, and would make every other star look ancient.
     days[days > time.time() / _SECONDS_A_DAY + 2] = np.nan

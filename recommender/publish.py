@@ -1,33 +1,27 @@
 """Writes a level's lists as a staged version, and puts staged versions live together."""
 
 import json
-import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-import numpy as np
 import sqlalchemy as sa
 
 from foodchi import progress
 from foodchi.db import lists
 from foodchi.db.engine import Database
-from foodchi.db.list_rows import Array, Writer, read_arrays
+from foodchi.db.list_rows import Array, Writer
 from foodchi.db.sites import Site
 from foodchi.db.tables.lists import model_runs, versions
-from foodchi.recommender import dish_map
 from foodchi.recommender.choice import Choice
 from foodchi.recommender.dataset import Dataset
 from foodchi.recommender.export import model_arrays
 from foodchi.recommender.load import Snapshot
 from foodchi.recommender.scores import Scores
-from foodchi.recommender.serve import MAP_PREFIX
 from foodchi.recommender.similar import similar_dishes
 from foodchi.recommender.topn import Lists
 
 _FIGURES = ("ndcg", "ndcg_low", "ndcg_high", "coverage")
-_DRAWN_AT = f"{MAP_PREFIX}drawn_at"
-_MAP_LIFE_SECONDS = 7 * 86_400
 
 
 @dataclass(frozen=True)
@@ -44,7 +38,7 @@ def stage(
     version: lists.Version,
     scores: Scores,
     made: Lists,
-    draw_map: Callable[[], dict[str, Array]],
+    dish_map: Callable[[], dict[str, Array]],
 ) -> int:
     """Write the lists and the stored model as a version that no reader sees, and return its id."""
     assert made.because is not None
@@ -54,33 +48,17 @@ def stage(
     writer = Writer(snapshot.database, snapshot.site, version, data.item_ids, recipe_ids, largest_score)
     # Writing keeps only one core busy.
     with ThreadPoolExecutor(1) as meanwhile:
-        drawn = meanwhile.submit(draw_map if of_dishes else dict)
+        similar = meanwhile.submit(similar_dishes, data) if of_dishes else None
         with progress.task(f"Writing {data.level} lists", data.n_users) as task:
             for done in writer.add_users(data.user_ids, made.items, made.scores, made.because):
                 task.advance(done)
-        if of_dishes:
+        if similar:
             with progress.task("Finding similar dishes and drawing their map"):
-                similar = similar_dishes(data)
-                writer.add_dishes(data.item_ids, similar.items, similar.scores)
-                writer.add_arrays(drawn.result())
+                writer.add_dishes(data.item_ids, similar.result().items, similar.result().scores)
+                writer.add_arrays(dish_map())
     writer.add_arrays(model_arrays(scores, data, recipe_ids))
     writer.finish()
     return writer.version_id
-
-
-def map_arrays(
-    database: Database, data: Dataset, live: lists.Live | None, *, quick: bool
-) -> dict[str, Array]:
-    """The map of dishes. A `quick` run copies the live one if it is recent, or else sketches one."""
-    arrays = {}
-    if quick and live:
-        with database.read() as connection:
-            arrays = read_arrays(connection, live.id, MAP_PREFIX)
-    if time.time() - arrays.get(_DRAWN_AT, 0) > _MAP_LIFE_SECONDS:
-        arrays = dish_map.map_arrays(data, dish_map.SKETCH if quick else dish_map.FULL)
-        if arrays:
-            arrays[_DRAWN_AT] = np.array(time.time())
-    return arrays
 
 
 def go_live(database: Database, site: Site, staged: Sequence[Staged]) -> None:

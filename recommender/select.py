@@ -20,7 +20,7 @@ ENTRANTS = (BASELINE, "trending", "item-knn", "ease", "als", "hybrid")
 FEWEST_USERS = 8
 """With fewer users to test than this, no comparison means anything."""
 MOST_USERS = 10_000
-MOST_STARS = 3_000_000
+MOST_STARS = 1_500_000
 """Larger data is judged on a sample of its users."""
 ENOUGH_TESTS, MOST_REPLAYS = 3000, 3
 """A random split of fewer users is too noisy alone, so the tuned models are tried again on further ones."""

@@ -19,6 +19,8 @@ BLOCK_CELLS = 2_000_000
 """Scores in one block: enough to hide the cost of a Python call, few enough to stay in the CPU's cache."""
 FEWEST_BLOCK_ROWS = 64
 MOST_BLOCK_ROWS = 4096
+FEWEST_BLOCKS = 16
+"""So that the cores finish together."""
 
 _NO_FALLBACK = np.empty(0, np.int32)
 # Finding the loaded libraries takes milliseconds, so it is done once. NumPy's BLAS is loaded by now.
@@ -93,7 +95,9 @@ def best_of_rows(block: Callable[[slice], Floats | Sparse], shape: tuple[int, in
 
 def in_blocks(work: Callable[[slice], None], rows: int, width: int) -> None:
     """Run `work` on slices of `rows`, on every core that this process, or its container, may use."""
-    step = int(np.clip(BLOCK_CELLS // max(width, 1), FEWEST_BLOCK_ROWS, MOST_BLOCK_ROWS))
+    step = int(
+        np.clip(min(BLOCK_CELLS // max(width, 1), rows // FEWEST_BLOCKS), FEWEST_BLOCK_ROWS, MOST_BLOCK_ROWS)
+    )
     parts = [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
     with _native_threads.limit(limits=1, user_api="blas"), ThreadPoolExecutor(cpu_count()) as pool:
         list(pool.map(work, parts))

@@ -3,9 +3,9 @@
 import hashlib
 import logging
 import warnings
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
-from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -15,10 +15,12 @@ from foodchi import progress
 from foodchi.db import lists, runs
 from foodchi.db.engine import Database, explain
 from foodchi.db.sites import Site
-from foodchi.recommender import dish_map, guards, publish
+from foodchi.pools import Pool
+from foodchi.recommender import guards, publish
 from foodchi.recommender.choice import Choice, choose_model
 from foodchi.recommender.dataset import Dataset, Level
 from foodchi.recommender.load import Snapshot, load_site
+from foodchi.recommender.map_job import Arrays, MapJob
 from foodchi.recommender.models import AUTO, model_class
 from foodchi.recommender.remarks import logged_remarks
 from foodchi.recommender.scores import Scores
@@ -67,18 +69,21 @@ def _train(database: Database, site: Site, settings: TrainSettings) -> list[Outc
     with database.read() as connection:
         live = lists.live(connection, site)
     levels = [settings.level] if settings.level else LEVELS
-    with progress.task(f"Reading the stars of {site.name}"), ThreadPoolExecutor(1) as meanwhile:
-        meanwhile.submit(warm_up)
-        if "dish" in levels and "dish" not in live:
-            meanwhile.submit(dish_map.load_libraries)
-        snapshot = load_site(database, site)
-    # Every level's input is checked before any time is spent on fitting.
-    outcomes = {level: _reason_to_pass(snapshot, level, live.get(level), settings) for level in levels}
-    staged = []
-    for level in levels:
-        if outcomes[level] is None:
-            outcomes[level], version = _train_level(snapshot, level, live.get(level), settings)
-            staged.append(version)
+    with Pool(1) as pool:
+        map_job = None
+        if "dish" in levels:
+            map_job = MapJob(database, site, live.get("dish"), pool, quick=settings.model != AUTO)
+        with progress.task(f"Reading the stars of {site.name}"), ThreadPoolExecutor(1) as meanwhile:
+            meanwhile.submit(warm_up)
+            snapshot = load_site(database, site)
+        # Every level's input is checked before any time is spent on fitting.
+        outcomes = {level: _reason_to_pass(snapshot, level, live.get(level), settings) for level in levels}
+        staged = []
+        for level in levels:
+            if outcomes[level] is None:
+                dish_map = map_job.begin(snapshot.dishes) if map_job and level == "dish" else dict
+                outcomes[level], version = _train_level(snapshot, level, live.get(level), settings, dish_map)
+                staged.append(version)
     if staged:
         publish.go_live(database, site, staged)
     return [outcome for outcome in outcomes.values() if outcome]
@@ -112,7 +117,11 @@ def _why_empty(snapshot: Snapshot) -> str:
 
 
 def _train_level(
-    snapshot: Snapshot, level: Level, live: lists.Live | None, settings: TrainSettings
+    snapshot: Snapshot,
+    level: Level,
+    live: lists.Live | None,
+    settings: TrainSettings,
+    dish_map: Callable[[], Arrays],
 ) -> tuple[Outcome, publish.Staged]:
     data = snapshot.at(level)
     if level == "dish" and snapshot.unmapped_recipes:
@@ -141,8 +150,7 @@ def _train_level(
         searched_at=choice.searched_at,
         searched_likes=choice.searched_likes,
     )
-    draw_map = partial(publish.map_arrays, snapshot.database, data, live, quick=settings.model != AUTO)
-    version_id = publish.stage(snapshot, data, version, scores, made, draw_map)
+    version_id = publish.stage(snapshot, data, version, scores, made, dish_map)
     ndcg = next((trial.ndcg for trial in choice.trials if trial.model == choice.model), None)
     rows = int((made.items >= 0).sum())
     outcome = Outcome(

@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import logging
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -45,6 +46,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Loading and unloading the libraries would otherwise spend up to a second on collecting no garbage.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    # OpenBLAS's idle threads would each spin for a tenth of a second, on cores that ours need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     logs.configure()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Whatever the locale: cron's often has no Chinese.

@@ -8,7 +8,7 @@ import pytest
 
 from foodchi.db import list_rows, lists
 from foodchi.errors import NotFoundError
-from foodchi.recommender import serve
+from foodchi.recommender import map_job, serve
 from foodchi.recommender.dataset import Dataset, ItemTexts
 from foodchi.recommender.similar import similar_dishes
 from tests.recommender.kitchen import DISHES, execute, retrain, stock
@@ -86,6 +86,17 @@ def test_the_map_keeps_tastes_apart_and_a_named_model_carries_it_over(database):
     execute(database, "DELETE FROM fc_model_arrays WHERE name = 'map.drawn_at'")
     retrain(database, site, level="dish")
     assert dish_map(database, site) not in ([], points)
+
+
+def test_a_large_site_gets_the_same_map_from_another_process(database, monkeypatch):
+    site = stock(database, users=100)
+    retrain(database, site, level="dish")
+    points = dish_map(database, site)
+    execute(database, "DELETE FROM fc_model_arrays WHERE name LIKE 'map.%'")
+    monkeypatch.setattr(map_job, "APART_FROM_USERS", 50)
+    monkeypatch.setattr(map_job.dish_map, "FEWEST_DISHES", 10**9)  # Holds in this process only.
+    retrain(database, site, level="dish")
+    assert dish_map(database, site) == points != []
 
 
 def test_similar_dishes_are_ranked_without_gaps_and_never_the_dish_itself(database):
