@@ -7,6 +7,7 @@ import httpx
 
 from foodchi.demo.world import World
 from tests.support import FOODCHI, query
+from tests.web.serving import serving
 
 
 def test_the_demo_finds_every_star_and_lists_fit_tastes(cli, target):
@@ -25,6 +26,10 @@ def test_the_demo_finds_every_star_and_lists_fit_tastes(cli, target):
     assert len({sample["taste"] for sample in tour["samples"]}) == 3
     for sample in tour["samples"]:
         assert query(target, sample["sql"]) == [tuple(row.values()) for row in sample["recommendations"]]
+    with serving(target) as client:
+        operations = client.get("/sites/demo/operations").text
+    for shown in (f"{len(world.stars()):,}", "New stars an hour", "could not connect", "Model quality"):
+        assert shown in operations
 
 
 def test_the_demo_can_be_repeated_at_any_size_and_spares_the_configured_database(cli):
