@@ -1,6 +1,6 @@
 """Statements that act on many rows at once.
 
-The rows travel as one JSON value, which costs a tenth of `executemany` on PostgreSQL, and each
+The rows travel as one JSON value, which costs a tenth of `executemany` on PostgreSQL. A `batched`
 statement is built only once.
 """
 

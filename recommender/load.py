@@ -119,7 +119,7 @@ def _read_stars(
         )
         # NULLs are skipped, so the last two arrays hold values only for the stars flagged as having them.
         user, flagged, ratings, seconds = read_integers(connection, query)
-    else:  # Bare stars are read twice as fast.
+    else:  # With no flags to work out, the read is quicker even after the check above.
         user, recipe = read_integers(connection, query.add_columns(stars.c.recipe_id))
         flagged, ratings, seconds = recipe * _FLAG_SPAN + _LIKED, user[:0], user[:0]
     days = seconds / _SECONDS_A_DAY

@@ -48,13 +48,14 @@ def stage(
     writer = Writer(snapshot.database, snapshot.site, version, data.item_ids, recipe_ids, largest_score)
     # Writing keeps only one core busy.
     with ThreadPoolExecutor(1) as meanwhile:
-        similar = meanwhile.submit(similar_dishes, data) if of_dishes else None
+        finding = meanwhile.submit(similar_dishes, data) if of_dishes else None
         with progress.task(f"Writing {data.level} lists", data.n_users) as task:
             for done in writer.add_users(data.user_ids, made.items, made.scores, made.because):
                 task.advance(done)
-        if similar:
+        if finding:
             with progress.task("Finding similar dishes and drawing their map"):
-                writer.add_dishes(data.item_ids, similar.result().items, similar.result().scores)
+                similar = finding.result()
+                writer.add_dishes(data.item_ids, similar.items, similar.scores)
                 writer.add_arrays(dish_map())
     writer.add_arrays(model_arrays(scores, data, recipe_ids))
     writer.finish()

@@ -88,7 +88,7 @@ def choose(data: Dataset, incumbent: tuple[str, Params] | None = None, top: int 
             task.advance()
     holder = None
     if incumbent is not None:
-        holder = _among(entries, *incumbent) or _replayed(enter(*incumbent, split, ranks), replays, ranks)
+        holder = _find(entries, *incumbent) or _replayed(enter(*incumbent, split, ranks), replays, ranks)
     winner, reason = decide(entries, holder)
     trials = {entry.model: entry.trial() for entry in [*entries, *filter(None, [holder]), winner]}
     return Contest(trials[winner.model], list(trials.values()), f"{winner.model} {reason}, on {split}.")
@@ -155,7 +155,7 @@ def _replayed(entry: Entry, splits: Sequence[Split], ranks: int) -> Entry:
     return replace(entry, user_ndcg=np.nanmean(by_split[:, first.users], axis=0))
 
 
-def _among(entries: Sequence[Entry], name: str, params: Params) -> Entry | None:
+def _find(entries: Sequence[Entry], name: str, params: Params) -> Entry | None:
     wanted = name, model_class(name)(**params).params
     return next((entry for entry in entries if (entry.model, entry.params) == wanted), None)
 

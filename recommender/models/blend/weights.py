@@ -102,11 +102,11 @@ def sharpened(weights: Weights, rehearsals: Sequence[tuple[Evidence, Split]]) ->
         return weights
     ungated = np.eye(len(weights["ease"]), dtype=np.float32)[0]
     tried = [weights | {"ease": weights["ease"] + more * ungated} for more in SHARPENINGS]
-    return max(tried, key=lambda each: sum(_ndcg(each, *rehearsal).sum() for rehearsal in rehearsals))
+    samples = [(evidence, split.sample(SHARPENING_USERS)) for evidence, split in rehearsals]
+    return max(tried, key=lambda each: sum(_ndcg(each, *sample).sum() for sample in samples))
 
 
 def _ndcg(weights: Weights, evidence: Evidence, split: Split) -> Floats:
-    split = split.sample(SHARPENING_USERS)
     scores = Blocks(partial(evidence.score, weights), lambda: None, columns=evidence.candidates)
     return Judged(split, top_n(scores, split.train, CUT, split.users).items).ndcg
 
