@@ -17,15 +17,15 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import REAL_DATA, foodchi, options, report, scratch
 from foodchi.db import schema, sites
-from foodchi.recommender.dataset import Dataset, ItemTexts
-from foodchi.recommender.load import load_site
-from foodchi.recommender.metrics import CUT, Judged, mean_estimate
+from foodchi.recommender.data.dataset import Dataset, ItemTexts
+from foodchi.recommender.data.load import load_site
+from foodchi.recommender.evaluation.metrics import CUT, Judged, mean_estimate
+from foodchi.recommender.evaluation.selection import choose
+from foodchi.recommender.evaluation.splits import Split, at_random, by_time, sample_users
 from foodchi.recommender.models import model_class
 from foodchi.recommender.models.words import ingredient_names, title_words
-from foodchi.recommender.scores import Blocks, Factors, Scores, Shared, largest
-from foodchi.recommender.select import choose
-from foodchi.recommender.splits import Split, at_random, by_time, sample_users
-from foodchi.recommender.topn import top_n
+from foodchi.recommender.ranking.scores import Blocks, Factors, Scores, Shared, largest
+from foodchi.recommender.ranking.topn import top_n
 
 DATES = ("2008-07-01", "2009-01-01", "2009-07-01")
 TEST_DAYS = 180

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from benchmarks import data, harness
 from foodchi.db import schema, sites
-from foodchi.recommender import serve
+from foodchi.recommender.serving import serve
 
 LEVEL = ("--level", "dish")
 SCANS = {

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import data, harness
-from foodchi.recommender import scores
-from foodchi.recommender.dataset import Dataset
-from foodchi.recommender.metrics import CUT, Judged
+from foodchi.recommender.data.dataset import Dataset
+from foodchi.recommender.evaluation.metrics import CUT, Judged
+from foodchi.recommender.evaluation.splits import hold_out
 from foodchi.recommender.models.als import Als
 from foodchi.recommender.models.ease import Ease
 from foodchi.recommender.models.hybrid import UNDATED_CANDIDATES, Hybrid
-from foodchi.recommender.splits import hold_out
-from foodchi.recommender.topn import top_n
+from foodchi.recommender.ranking import scores
+from foodchi.recommender.ranking.topn import top_n
 
 PARTS = ["users", "recipes", "loss"]
 RECIPES, WHOLE_ITEMS = 1_000_000, 8000

@@ -4,8 +4,8 @@ import numpy as np
 
 from foodchi.db.lists import Live
 from foodchi.errors import FoodchiError
-from foodchi.recommender.dataset import Dataset
-from foodchi.recommender.topn import Lists
+from foodchi.recommender.data.dataset import Dataset
+from foodchi.recommender.ranking.topn import Lists
 
 COLLAPSE = 0.6
 """The input has collapsed if it is at most this share of what the live lists were trained on."""

@@ -13,13 +13,13 @@ from foodchi.db.engine import Database
 from foodchi.db.list_rows import Array, Writer
 from foodchi.db.sites import Site
 from foodchi.db.tables.lists import model_runs, versions
-from foodchi.recommender.choice import Choice
-from foodchi.recommender.dataset import Dataset
-from foodchi.recommender.export import model_arrays
-from foodchi.recommender.load import Snapshot
-from foodchi.recommender.scores import Scores
-from foodchi.recommender.similar import similar_dishes
-from foodchi.recommender.topn import Lists
+from foodchi.recommender.data.dataset import Dataset
+from foodchi.recommender.data.load import Snapshot
+from foodchi.recommender.evaluation.choice import Choice
+from foodchi.recommender.ranking.scores import Scores
+from foodchi.recommender.ranking.topn import Lists
+from foodchi.recommender.serving.export import model_arrays
+from foodchi.recommender.similarity.similar import similar_dishes
 
 _FIGURES = ("ndcg", "ndcg_low", "ndcg_high", "coverage")
 

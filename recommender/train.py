@@ -17,15 +17,15 @@ from foodchi.db.engine import Database, explain
 from foodchi.db.sites import Site
 from foodchi.pools import Pool
 from foodchi.recommender import guards, publish
-from foodchi.recommender.choice import Choice, choose_model
-from foodchi.recommender.dataset import Dataset, Level
-from foodchi.recommender.load import Snapshot, load_site
-from foodchi.recommender.map_job import Arrays, MapJob
+from foodchi.recommender.data.dataset import Dataset, Level
+from foodchi.recommender.data.load import Snapshot, load_site
+from foodchi.recommender.evaluation.choice import Choice, choose_model
 from foodchi.recommender.models import AUTO, model_class
+from foodchi.recommender.ranking.scores import Scores
+from foodchi.recommender.ranking.topn import BrokenScoresError, Lists, top_n, warm_up
 from foodchi.recommender.remarks import logged_remarks
-from foodchi.recommender.scores import Scores
 from foodchi.recommender.settings import TrainSettings
-from foodchi.recommender.topn import BrokenScoresError, Lists, top_n, warm_up
+from foodchi.recommender.similarity.map_job import Arrays, MapJob
 
 log = logging.getLogger(__name__)
 

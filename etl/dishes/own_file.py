@@ -8,7 +8,7 @@ from foodchi.db.text import storable
 from foodchi.errors import BadInputError
 from foodchi.etl.dishes.dictionary import Entry
 from foodchi.etl.dishes.text import check_name, fold, is_chinese
-from foodchi.etl.files.formats import read_table
+from foodchi.etl.importing.formats import read_table
 
 MAX_DISHES = 100_000
 

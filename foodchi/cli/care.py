@@ -30,7 +30,7 @@ def export(
       foodchi export recommendations lists.csv
     """
     from foodchi.db import schema
-    from foodchi.ops.export import export
+    from foodchi.ops.admin.export import export
 
     settings = load_config(config, db, site)
     with schema.open_for_reading(settings.database) as database:
@@ -55,7 +55,7 @@ def forget(
     Example:
       foodchi forget 100042 --site xiachufang
     """
-    from foodchi.ops.forget import forget
+    from foodchi.ops.admin.forget import forget
 
     with one_site(load_config(config, db, site), write=True) as (database, chosen):
         stars = forget(database, chosen, user, unseen=unseen)
@@ -77,7 +77,7 @@ def backup(
       foodchi backup monday.db
     """
     from foodchi.db import schema
-    from foodchi.ops.backup import back_up
+    from foodchi.ops.admin.backup import back_up
 
     with schema.open_for_reading(load_config(config, db).database) as database:
         back_up(database, file)
@@ -99,7 +99,7 @@ def restore(
       foodchi restore monday.db --db restored.db
     """
     from foodchi.db.engine import Database
-    from foodchi.ops.backup import restore
+    from foodchi.ops.admin.backup import restore
 
     target = load_config(config, db).database
     restore(file, target)
@@ -123,7 +123,7 @@ def copy(
     """
     from foodchi.db import schema
     from foodchi.db.engine import Database
-    from foodchi.ops.backup import move
+    from foodchi.ops.admin.backup import move
 
     with schema.open_for_reading(load_config(config, db).database) as database:
         move(database, destination)
@@ -141,7 +141,7 @@ def migrate(db: DbOption = None, config: ConfigOption = None, as_json: JsonOptio
     """
     from foodchi.db import schema
     from foodchi.db.engine import Database
-    from foodchi.ops.backup import refuse_while_busy
+    from foodchi.ops.admin.backup import refuse_while_busy
 
     with Database(load_config(config, db).database) as database:
         before = schema.stored_format(database)

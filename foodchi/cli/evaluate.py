@@ -10,8 +10,8 @@ from foodchi.cli.output import print_json, print_line, print_table
 from foodchi.errors import BadInputError
 
 if TYPE_CHECKING:
-    from foodchi.recommender.dataset import Dataset
-    from foodchi.recommender.metrics import Estimate
+    from foodchi.recommender.data.dataset import Dataset
+    from foodchi.recommender.evaluation.metrics import Estimate
 
 app = typer.Typer()
 
@@ -43,7 +43,7 @@ def evaluate(
       foodchi evaluate --level recipe --model ease --model hybrid
       foodchi evaluate --ratings --model svd --folds 5
     """
-    from foodchi.recommender.load import load_site
+    from foodchi.recommender.data.load import load_site
     from foodchi.recommender.models import AUTO, model_class
 
     if folds and not ratings:
@@ -65,9 +65,9 @@ def evaluate(
 
 
 def _show_quality(heading: dict[str, str], data: "Dataset", names: list[str], as_json: bool) -> None:
-    from foodchi.recommender.evaluate import evaluate
-    from foodchi.recommender.metrics import CUT
-    from foodchi.recommender.select import BASELINE
+    from foodchi.recommender.evaluation.evaluate import evaluate
+    from foodchi.recommender.evaluation.metrics import CUT
+    from foodchi.recommender.evaluation.selection import BASELINE
 
     result = evaluate(data, names)
     split = result.split
@@ -92,7 +92,7 @@ def _show_quality(heading: dict[str, str], data: "Dataset", names: list[str], as
 def _show_errors(
     heading: dict[str, str], data: "Dataset", names: list[str], folds: int | None, as_json: bool
 ) -> None:
-    from foodchi.recommender.ratings import CLOSE, RATING_MODELS, rating_errors
+    from foodchi.recommender.evaluation.ratings import CLOSE, RATING_MODELS, rating_errors
 
     results = rating_errors(data, names or RATING_MODELS, folds)
     how = f"{folds} folds" if folds else "80/10/10"

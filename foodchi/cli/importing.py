@@ -54,7 +54,7 @@ def import_(
     from dataclasses import asdict
 
     from foodchi.db import schema, sites
-    from foodchi.etl.files.job import ImportSettings, import_files
+    from foodchi.etl.importing.job import ImportSettings, import_files
 
     loaded = options.load_config(config, db, site)
     site = loaded.site or "local"

@@ -36,7 +36,7 @@ def run(
     Example:
       foodchi run --config foodchi.toml
     """
-    from foodchi.ops.once import run_once
+    from foodchi.ops.scheduling.once import run_once
 
     _choose_log_format(json_logs)
     outcomes = run_once(load_config(config, db, site), config)
@@ -80,10 +80,10 @@ def schedule(
     """
     from foodchi.db import schema
     from foodchi.db.engine import Database
-    from foodchi.ops import preflight
-    from foodchi.ops.jobs import Jobs
-    from foodchi.ops.monitor import Monitor
-    from foodchi.ops.scheduler import Scheduler
+    from foodchi.ops.monitoring.monitor import Monitor
+    from foodchi.ops.scheduling import preflight
+    from foodchi.ops.scheduling.jobs import Jobs
+    from foodchi.ops.scheduling.scheduler import Scheduler
 
     _choose_log_format(json_logs)
     settings = load_config(config, db, site)
@@ -114,7 +114,7 @@ def alert(db: DbOption = None, config: ConfigOption = None, as_json: JsonOption 
     Example:
       foodchi alert --config foodchi.toml
     """
-    from foodchi.ops import channels
+    from foodchi.ops.monitoring import channels
 
     settings = load_config(config, db).alerts
     message = channels.Message("Test alert", "This is a test. foodchi's alerts will reach you here.", "info")

@@ -13,7 +13,7 @@ from foodchi.cli.options import ConfigOption, DbOption, JsonOption, SiteOption, 
 from foodchi.wording import counted, span
 
 if TYPE_CHECKING:
-    from foodchi.ops.status import Crawl, Status
+    from foodchi.ops.monitoring.status import Crawl, Status
 
 app = typer.Typer()
 
@@ -40,7 +40,7 @@ def status(
       foodchi status --check
     """
     from foodchi.db import schema
-    from foodchi.ops.status import read
+    from foodchi.ops.monitoring.status import read
 
     settings = load_config(config, db, site)
     with schema.open_for_reading(settings.database) as database:

@@ -175,7 +175,7 @@ class Lister:
 
     def _modelled(self, liked: Collection[int], seen: Collection[int]) -> Iterator[_Candidate]:
         """The model's suggestions, best first. Each time a filter uses them up, they start again, longer."""
-        from foodchi.recommender import serve
+        from foodchi.recommender.serving import serve
 
         size = self._top
         dish_of: dict[int, _Dish]

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from cronsim import CronSimError
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
 
-from foodchi.ops.cron import Cron
+from foodchi.ops.scheduling.cron import Cron
 from foodchi.settings import Duration, Settings
 
 _NICKNAMES = {

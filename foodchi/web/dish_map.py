@@ -5,7 +5,7 @@ import sqlalchemy as sa
 from foodchi.db.sites import Site
 from foodchi.lookup import dishes
 from foodchi.lookup.translations import Translations
-from foodchi.recommender import serve
+from foodchi.recommender.serving import serve
 
 DishMap = list[dict[str, object]]
 

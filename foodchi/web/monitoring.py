@@ -10,7 +10,7 @@ from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 from prometheus_client.registry import Collector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from foodchi.ops import status
+from foodchi.ops.monitoring import status
 from foodchi.web.source import SourceOf
 
 router = APIRouter()

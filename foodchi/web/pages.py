@@ -13,7 +13,7 @@ from foodchi.lookup.dishes import Dish
 from foodchi.lookup.limits import MOST_LIKES
 from foodchi.lookup.lists import Lister
 from foodchi.lookup.names import DishNames
-from foodchi.ops import status
+from foodchi.ops.monitoring import status
 from foodchi.web import operations
 from foodchi.web.parameters import LevelParameter, Likes, Search, Without
 from foodchi.web.rendering import render

@@ -12,11 +12,11 @@ from foodchi.db import sites
 from foodchi.db.engine import Database
 from foodchi.errors import BadInputError
 from foodchi.lookup import coverage, dishes
-from foodchi.ops.files import draft_of
-from foodchi.recommender.dataset import Dataset
-from foodchi.recommender.load import load_site
-from foodchi.recommender.ratings import RatingError, rating_errors
-from foodchi.recommender.splits import sample_users
+from foodchi.ops.admin.files import draft_of
+from foodchi.recommender.data.dataset import Dataset
+from foodchi.recommender.data.load import load_site
+from foodchi.recommender.evaluation.ratings import RatingError, rating_errors
+from foodchi.recommender.evaluation.splits import sample_users
 from foodchi.web import charts, dish_map, quality, shape
 from foodchi.web.rendering import STATIC, render
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from foodchi.recommender.arrays import Floats, Ints
-from foodchi.recommender.load import Snapshot
+from foodchi.recommender.data.load import Snapshot
 from foodchi.web import charts
 
 _MOST_BARS = 48

@@ -15,7 +15,7 @@ from foodchi.db.sites import Site
 from foodchi.errors import FoodchiError, NotFoundError
 from foodchi.lookup import history, ingredients
 from foodchi.lookup.names import DishNames
-from foodchi.recommender import serve
+from foodchi.recommender.serving import serve
 from foodchi.web import dish_map
 from foodchi.web.cache import Cache
 

@@ -9,9 +9,9 @@ from joblib import cpu_count
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from foodchi.recommender.dataset import Dataset
+from foodchi.recommender.data.dataset import Dataset
 from foodchi.recommender.models.base import Config, Model
-from foodchi.recommender.scores import Factors
+from foodchi.recommender.ranking.scores import Factors
 
 
 @dataclass(frozen=True)

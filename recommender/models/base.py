@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass, replace
 from typing import Any, ClassVar, Generic, TypeVar
 
-from foodchi.recommender.dataset import Dataset
-from foodchi.recommender.scores import Scores
+from foodchi.recommender.data.dataset import Dataset
+from foodchi.recommender.ranking.scores import Scores
 
 
 @dataclass(frozen=True)

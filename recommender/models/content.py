@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from scipy import sparse
 
-from foodchi.recommender.dataset import Dataset
+from foodchi.recommender.data.dataset import Dataset
 from foodchi.recommender.models.base import Config, Model
 from foodchi.recommender.models.neighbours import scale_rows, unit_rows
 from foodchi.recommender.models.words import alike, ingredient_names, tf_idf, title_words, word_matrix
-from foodchi.recommender.scores import ItemWeights
+from foodchi.recommender.ranking.scores import ItemWeights
 
 
 @dataclass(frozen=True)

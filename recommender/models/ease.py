@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from scipy.linalg import lapack
 
-from foodchi.recommender import kernels
 from foodchi.recommender.arrays import Floats, Ints, Sparse
-from foodchi.recommender.dataset import Dataset
+from foodchi.recommender.data.dataset import Dataset
 from foodchi.recommender.models.base import Config, Model
 from foodchi.recommender.models.neighbours import scale_rows
-from foodchi.recommender.scores import DenseWeights, csr_parts, largest
-from foodchi.recommender.topn import in_blocks
+from foodchi.recommender.ranking import kernels
+from foodchi.recommender.ranking.scores import DenseWeights, csr_parts, largest
+from foodchi.recommender.ranking.topn import in_blocks
 
 MOST_WEIGHTS = 200_000_000
 """The weights are dense: this many take 800 MB."""

@@ -8,10 +8,10 @@ import numpy as np
 from surprise import Trainset
 
 from foodchi.recommender.arrays import Floats, Ints
-from foodchi.recommender.dataset import Dataset
+from foodchi.recommender.data.dataset import Dataset
 from foodchi.recommender.models.base import ConfigT, Model
 from foodchi.recommender.models.rated import PredictsRatings, ratings_vary
-from foodchi.recommender.scores import Factors
+from foodchi.recommender.ranking.scores import Factors
 
 _CHUNK = 100_000
 

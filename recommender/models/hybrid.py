@@ -8,14 +8,14 @@ import numpy as np
 from scipy import sparse
 
 from foodchi.recommender.arrays import Floats, Ints
-from foodchi.recommender.dataset import Dataset
+from foodchi.recommender.data.dataset import Dataset
+from foodchi.recommender.evaluation.splits import Split, hold_out, only_items, sample_users
 from foodchi.recommender.models.base import Config, Model
 from foodchi.recommender.models.blend.evidence import MOST_STARS, Evidence
 from foodchi.recommender.models.blend.weights import learn, lesson, sharpened
 from foodchi.recommender.models.words import ingredient_names, title_words, word_matrix
-from foodchi.recommender.scores import Blocks, DenseWeights, Scores, Shared, largest
-from foodchi.recommender.splits import Split, hold_out, only_items, sample_users
-from foodchi.recommender.topn import in_blocks
+from foodchi.recommender.ranking.scores import Blocks, DenseWeights, Scores, Shared, largest
+from foodchi.recommender.ranking.topn import in_blocks
 
 MOST_USERS = 5000
 """In each lesson."""

@@ -3,7 +3,7 @@
 from typing import Any
 
 from foodchi.recommender.arrays import Floats, Ints, Sparse
-from foodchi.recommender.dataset import Dataset
+from foodchi.recommender.data.dataset import Dataset
 from foodchi.recommender.models.base import Model
 from foodchi.recommender.models.neighbours import (
     WEIGHT_OF_MEAN,
@@ -15,7 +15,7 @@ from foodchi.recommender.models.neighbours import (
     unit_rows,
 )
 from foodchi.recommender.models.rated import PredictsRatings, centred
-from foodchi.recommender.scores import ItemWeights
+from foodchi.recommender.ranking.scores import ItemWeights
 
 MOST_LINKS_A_USER = 10_000
 """One user's stars lead from an item to no more than about this many others."""

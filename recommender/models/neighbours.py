@@ -6,10 +6,10 @@ import numpy as np
 from scipy import sparse
 
 from foodchi.recommender.arrays import Bools, Floats, Ints, Sparse
-from foodchi.recommender.dataset import Dataset
+from foodchi.recommender.data.dataset import Dataset
 from foodchi.recommender.models.base import Config
 from foodchi.recommender.models.rated import centred, ratings_vary
-from foodchi.recommender.topn import best_of_rows, in_blocks
+from foodchi.recommender.ranking.topn import best_of_rows, in_blocks
 
 WEIGHT_OF_MEAN = 1.0
 """In a predicted rating, the user's own mean weighs as much as one perfect neighbour."""

@@ -1,8 +1,8 @@
 """What the most users like."""
 
-from foodchi.recommender.dataset import Dataset
+from foodchi.recommender.data.dataset import Dataset
 from foodchi.recommender.models.base import Config, Model
-from foodchi.recommender.scores import Shared
+from foodchi.recommender.ranking.scores import Shared
 
 
 class Popular(Model[Config]):

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from foodchi.recommender.arrays import Floats, Ints, Sparse
-from foodchi.recommender.dataset import Dataset
+from foodchi.recommender.data.dataset import Dataset
 
 MOST_ALIKE = 0.99
 """If more of the ratings than this share are equal, they say nothing about taste."""

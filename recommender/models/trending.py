@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from foodchi.recommender.dataset import Dataset
+from foodchi.recommender.data.dataset import Dataset
 from foodchi.recommender.models.base import Config, Model
-from foodchi.recommender.scores import Shared
+from foodchi.recommender.ranking.scores import Shared
 
 
 @dataclass(frozen=True)

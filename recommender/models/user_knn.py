@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from foodchi.recommender.arrays import Floats, Ints, Sparse
-from foodchi.recommender.dataset import Dataset
+from foodchi.recommender.data.dataset import Dataset
 from foodchi.recommender.models.base import Model
 from foodchi.recommender.models.item_knn import ItemKnn
 from foodchi.recommender.models.neighbours import (
@@ -18,7 +18,7 @@ from foodchi.recommender.models.neighbours import (
     unit_rows,
 )
 from foodchi.recommender.models.rated import PredictsRatings, centred
-from foodchi.recommender.scores import Blocks, largest
+from foodchi.recommender.ranking.scores import Blocks, largest
 
 MOST_PAIRS = 2_000_000_000
 """Past this many pairs of users, everyone's neighbours are sought among the most active only."""

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import gensim.models
 import numpy as np
 
-from foodchi.recommender.dataset import Dataset
+from foodchi.recommender.data.dataset import Dataset
+from foodchi.recommender.evaluation.splits import sample_users
 from foodchi.recommender.models.base import Config, Model
-from foodchi.recommender.scores import Factors
-from foodchi.recommender.splits import sample_users
+from foodchi.recommender.ranking.scores import Factors
 
 MOST_STARS = 3_000_000
 WORDS_TO_READ = 4_000_000

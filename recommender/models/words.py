@@ -9,7 +9,7 @@ from scipy import sparse
 
 from foodchi.recommender.arrays import Bools, Sparse
 from foodchi.recommender.models.neighbours import nearest, only_rows, unit_rows
-from foodchi.recommender.topn import best_of_rows
+from foodchi.recommender.ranking.topn import best_of_rows
 
 _HAN = "\u3400-\u9fff"
 _WORD = re.compile(rf"[^\W\d_{_HAN}]{{2,}}")

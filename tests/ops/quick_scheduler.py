@@ -9,10 +9,10 @@ from pathlib import Path
 
 from foodchi import config, logs
 from foodchi.db import schema
-from foodchi.ops.cron import Cron
-from foodchi.ops.jobs import Jobs
-from foodchi.ops.monitor import Monitor
-from foodchi.ops.scheduler import Pace, Scheduler
+from foodchi.ops.monitoring.monitor import Monitor
+from foodchi.ops.scheduling.cron import Cron
+from foodchi.ops.scheduling.jobs import Jobs
+from foodchi.ops.scheduling.scheduler import Pace, Scheduler
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ import pytest
 from foodchi.config import Config
 from foodchi.db import locks, schema
 from foodchi.db.engine import Database
-from foodchi.ops import ticks
-from foodchi.ops.monitor import Monitor
+from foodchi.ops.monitoring.monitor import Monitor
+from foodchi.ops.scheduling import ticks
 from tests import faults
 from tests.crawler.rig import wait_until
 from tests.ops.helpers import SECRET, STARS, add_run, crawl_flags, free_port, serving_webhook, write_config

@@ -104,6 +104,6 @@ def test_schedule_catches_up_logs_json_and_stops_on_sigterm(webhook):
         out, err = scheduler.communicate()
     assert scheduler.returncode == 0 and "-01-01 00:00+00:00" in out, err
     loggers = {json.loads(line)["logger"] for line in err.splitlines()}
-    assert {"foodchi.ops.scheduler", "foodchi.progress"} <= loggers and SECRET not in err
+    assert {"foodchi.ops.scheduling.scheduler", "foodchi.progress"} <= loggers and SECRET not in err
     assert query("x.db", "SELECT job, status FROM runs ORDER BY id") == [("etl", "ok"), ("train", "ok")]
     assert query("x.db", "SELECT * FROM fc_schedulers") == []

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foodchi.ops.cron import Cron
+from foodchi.ops.scheduling.cron import Cron
 
 NEW_YORK = "America/New_York"
 

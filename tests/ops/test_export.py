@@ -8,7 +8,7 @@ import pyarrow.parquet
 import pytest
 
 from foodchi.db import views
-from foodchi.ops import export
+from foodchi.ops.admin import export
 from tests.ops.helpers import STARS, TITLES
 from tests.support import add_stars, scalar
 

@@ -6,9 +6,9 @@ import pytest
 
 from foodchi.config import Config
 from foodchi.db import runs
-from foodchi.ops import processes
-from foodchi.ops.jobs import Jobs, Step
-from foodchi.ops.processes import Ending
+from foodchi.ops.scheduling import processes
+from foodchi.ops.scheduling.jobs import Jobs, Step
+from foodchi.ops.scheduling.processes import Ending
 from tests.ops.helpers import STARS
 from tests.support import add_stars, query
 

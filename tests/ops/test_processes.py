@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from foodchi.ops import processes
+from foodchi.ops.scheduling import processes
 from tests.ops.helpers import wait_for
 
 

@@ -9,11 +9,11 @@ import pytest
 from foodchi.config import Config
 from foodchi.db import locks
 from foodchi.db.engine import Database
-from foodchi.ops import presence, ticks
-from foodchi.ops.cron import Cron
-from foodchi.ops.jobs import Jobs, Outcome
-from foodchi.ops.monitor import Monitor
-from foodchi.ops.scheduler import Pace, Scheduler
+from foodchi.ops.monitoring.monitor import Monitor
+from foodchi.ops.scheduling import presence, ticks
+from foodchi.ops.scheduling.cron import Cron
+from foodchi.ops.scheduling.jobs import Jobs, Outcome
+from foodchi.ops.scheduling.scheduler import Pace, Scheduler
 from tests.ops.helpers import STARS, wait_for
 from tests.support import add_stars, query
 

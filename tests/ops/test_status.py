@@ -6,8 +6,9 @@ import sqlalchemy as sa
 
 from foodchi.config import Config
 from foodchi.db import runs
-from foodchi.ops import presence, status
-from foodchi.ops.cron import Cron
+from foodchi.ops.monitoring import status
+from foodchi.ops.scheduling import presence
+from foodchi.ops.scheduling.cron import Cron
 from tests.ops.helpers import STARS, TITLES, add_run
 from tests.support import add_stars, query
 

@@ -11,7 +11,7 @@ import psycopg
 import pytest
 
 from foodchi.db import locks, schema
-from foodchi.ops import ticks
+from foodchi.ops.scheduling import ticks
 from tests.ops.helpers import wait_for, write_config
 from tests.support import query, scalar
 

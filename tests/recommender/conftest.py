@@ -1,6 +1,6 @@
 import pytest
 
-from foodchi.recommender import dish_map
+from foodchi.recommender.similarity import dish_map
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import sqlalchemy as sa
 
 from foodchi.db.dialect import insert
 from foodchi.db.tables import core, dishes
-from foodchi.recommender.dataset import Dataset, ItemTexts
+from foodchi.recommender.data.dataset import Dataset, ItemTexts
 from foodchi.recommender.settings import TrainSettings
 from foodchi.recommender.train import train
 from tests.support import add_stars, query

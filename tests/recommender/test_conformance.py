@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 
 from foodchi.errors import BadInputError
-from foodchi.recommender import topn
 from foodchi.recommender.arrays import NO_ITEM
-from foodchi.recommender.dataset import Dataset
-from foodchi.recommender.export import model_arrays
+from foodchi.recommender.data.dataset import Dataset
+from foodchi.recommender.evaluation.selection import choose
 from foodchi.recommender.models import MODELS, model_class
-from foodchi.recommender.select import choose
-from foodchi.recommender.serve import StoredModel
-from foodchi.recommender.topn import top_n
+from foodchi.recommender.ranking import topn
+from foodchi.recommender.ranking.topn import top_n
+from foodchi.recommender.serving.export import model_arrays
+from foodchi.recommender.serving.serve import StoredModel
 from tests.recommender.kitchen import two_tastes
 
 pytestmark = pytest.mark.filterwarnings("ignore:The ratings")

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foodchi.recommender import load
-from foodchi.recommender.dataset import Dataset
-from foodchi.recommender.load import load_site
+from foodchi.recommender.data import load
+from foodchi.recommender.data.dataset import Dataset
+from foodchi.recommender.data.load import load_site
 from tests.recommender.kitchen import execute, map_titles
 from tests.support import add_stars, query
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from foodchi.recommender.dataset import Dataset
+from foodchi.recommender.data.dataset import Dataset
 from foodchi.recommender.models import ease
 from foodchi.recommender.models.ease import Ease
 from foodchi.recommender.models.trending import Trending
-from foodchi.recommender.topn import top_n
+from foodchi.recommender.ranking.topn import top_n
 from tests.recommender.kitchen import two_tastes
 
 

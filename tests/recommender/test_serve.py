@@ -8,9 +8,10 @@ import pytest
 
 from foodchi.db import list_rows, lists
 from foodchi.errors import NotFoundError
-from foodchi.recommender import map_job, serve
-from foodchi.recommender.dataset import Dataset, ItemTexts
-from foodchi.recommender.similar import similar_dishes
+from foodchi.recommender.data.dataset import Dataset, ItemTexts
+from foodchi.recommender.serving import serve
+from foodchi.recommender.similarity import map_job
+from foodchi.recommender.similarity.similar import similar_dishes
 from tests.recommender.kitchen import DISHES, execute, retrain, stock
 from tests.support import query
 
@@ -65,7 +66,7 @@ def test_the_model_is_read_once_for_each_live_version(database, monkeypatch):
 
 
 def test_serving_loads_no_heavy_library():
-    script = "import sys, foodchi.recommender.serve; print(*sys.modules)"
+    script = "import sys, foodchi.recommender.serving.serve; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"scipy", "numba", "pandas", "alembic"} & set(loaded)
 

@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from foodchi.recommender import kernels, topn
 from foodchi.recommender.arrays import NO_ITEM
-from foodchi.recommender.dataset import Dataset
-from foodchi.recommender.scores import Blocks, DenseWeights, Factors, ItemWeights, Shared
-from foodchi.recommender.topn import BrokenScoresError, best_of_rows, top_n
+from foodchi.recommender.data.dataset import Dataset
+from foodchi.recommender.ranking import kernels, topn
+from foodchi.recommender.ranking.scores import Blocks, DenseWeights, Factors, ItemWeights, Shared
+from foodchi.recommender.ranking.topn import BrokenScoresError, best_of_rows, top_n
 
 
 def random_data(random, users=15, items=12):

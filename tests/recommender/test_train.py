@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from foodchi.db import lists
-from foodchi.recommender import select
+from foodchi.recommender.evaluation import selection as select
 from foodchi.recommender.models.ease import Ease
-from foodchi.recommender.scores import Blocks
+from foodchi.recommender.ranking.scores import Blocks
 from tests.recommender.kitchen import execute, map_titles, published, retrain, stock
 from tests.support import add_stars, query, scalar
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from foodchi.recommender.arrays import Floats, Ints, Sparse
-from foodchi.recommender.dataset import Dataset
+from foodchi.recommender.data.dataset import Dataset
+from foodchi.recommender.evaluation.splits import sample_users
 from foodchi.recommender.models.blend import signals, traits
 from foodchi.recommender.models.words import tf_idf
-from foodchi.recommender.scores import largest
-from foodchi.recommender.splits import sample_users
+from foodchi.recommender.ranking.scores import largest
 
 MOST_STARS = 1_500_000
 """From larger data, all but EASE and the users' own histories is learned on a sample of users."""

@@ -6,14 +6,14 @@ from typing import TypeAlias
 import numpy as np
 from scipy import sparse
 
-from foodchi.recommender import kernels
 from foodchi.recommender.arrays import Floats, Ints, Sparse
-from foodchi.recommender.dataset import Dataset
+from foodchi.recommender.data.dataset import Dataset
 from foodchi.recommender.models.blend.traits import YEAR, Likes
 from foodchi.recommender.models.ease import Ease
 from foodchi.recommender.models.neighbours import scale_rows, unit_rows
-from foodchi.recommender.scores import csr_parts
-from foodchi.recommender.topn import best_of_rows
+from foodchi.recommender.ranking import kernels
+from foodchi.recommender.ranking.scores import csr_parts
+from foodchi.recommender.ranking.topn import best_of_rows
 
 Signal: TypeAlias = Callable[[Sparse], Floats]
 """From histories (people by items) to a dense block (people by candidates)."""

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from foodchi.recommender.arrays import Bools, Floats, Sparse
-from foodchi.recommender.dataset import Dataset
+from foodchi.recommender.data.dataset import Dataset
 
 YEAR = 365.25
 MEMORY_DAYS = 365

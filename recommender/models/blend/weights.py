@@ -12,11 +12,11 @@ import numpy as np
 from scipy import optimize
 
 from foodchi.recommender.arrays import Floats
-from foodchi.recommender.metrics import CUT, Judged, ideal_gain
+from foodchi.recommender.evaluation.metrics import CUT, Judged, ideal_gain
+from foodchi.recommender.evaluation.splits import Split
 from foodchi.recommender.models.blend.evidence import Evidence, Weights
-from foodchi.recommender.scores import Blocks
-from foodchi.recommender.splits import Split
-from foodchi.recommender.topn import in_blocks, top_n
+from foodchi.recommender.ranking.scores import Blocks
+from foodchi.recommender.ranking.topn import in_blocks, top_n
 
 PRIOR = {"popularity": 0.3, "reach": 0.3, "ease": 0.4, "walk": 0.3, "broad taste": 0.2, "topics": 0.1}
 """The weights before any lesson, and so nearly the weights on very little data."""

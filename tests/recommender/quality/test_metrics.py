@@ -3,9 +3,9 @@ import pytest
 from scipy import sparse
 from sklearn.metrics import ndcg_score
 
-from foodchi.recommender.dataset import Dataset
-from foodchi.recommender.metrics import Judged, mean_estimate
-from foodchi.recommender.splits import Split, at_random
+from foodchi.recommender.data.dataset import Dataset
+from foodchi.recommender.evaluation.metrics import Judged, mean_estimate
+from foodchi.recommender.evaluation.splits import Split, at_random
 from tests.recommender.quality.worlds import taste_groups
 
 

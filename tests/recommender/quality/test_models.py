@@ -2,13 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from foodchi.recommender.dataset import Dataset
+from foodchi.recommender.data.dataset import Dataset
+from foodchi.recommender.evaluation.selection import enter, tune
+from foodchi.recommender.evaluation.splits import at_random, by_time
 from foodchi.recommender.models import hybrid, model_class, neighbours, user_knn, words
 from foodchi.recommender.models.blend import evidence
 from foodchi.recommender.models.blend.weights import sharpened
-from foodchi.recommender.select import enter, tune
-from foodchi.recommender.splits import at_random, by_time
-from foodchi.recommender.topn import top_n
+from foodchi.recommender.ranking.topn import top_n
 from tests.recommender.quality.worlds import opposed_raters, own_group_share, taste_groups, texts
 
 

@@ -4,10 +4,10 @@ import pytest
 import surprise
 
 from foodchi.errors import BadInputError
-from foodchi.recommender.dataset import Dataset
+from foodchi.recommender.data.dataset import Dataset
+from foodchi.recommender.evaluation.ratings import rating_errors
 from foodchi.recommender.models import model_class
 from foodchi.recommender.models.factorisation import ArrayTrainset
-from foodchi.recommender.ratings import rating_errors
 from tests.recommender.quality.worlds import opposed_raters, taste_groups
 
 

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from foodchi.recommender import select
-from foodchi.recommender.dataset import Dataset
-from foodchi.recommender.evaluate import evaluate
-from foodchi.recommender.metrics import Judged, beats
+from foodchi.recommender.data.dataset import Dataset
+from foodchi.recommender.evaluation import selection as select
+from foodchi.recommender.evaluation.evaluate import evaluate
+from foodchi.recommender.evaluation.metrics import Judged, beats
+from foodchi.recommender.evaluation.selection import Entry, choose, decide
+from foodchi.recommender.evaluation.splits import Split
 from foodchi.recommender.models import model_class
-from foodchi.recommender.select import Entry, choose, decide
-from foodchi.recommender.splits import Split
 from tests.recommender.quality.worlds import own_group_share, taste_groups
 
 USERS = 1000

@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foodchi.recommender.dataset import Dataset
-from foodchi.recommender.splits import at_random, by_time, hold_out, sample_users
+from foodchi.recommender.data.dataset import Dataset
+from foodchi.recommender.evaluation.splits import at_random, by_time, hold_out, sample_users
 from tests.recommender.quality.worlds import taste_groups
 
 star = st.tuples(st.integers(0, 39), st.integers(0, 5), st.none() | st.integers(0, 400), st.booleans())

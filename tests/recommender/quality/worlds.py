@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from foodchi.recommender.dataset import Dataset, ItemTexts
-from foodchi.recommender.topn import top_n
+from foodchi.recommender.data.dataset import Dataset, ItemTexts
+from foodchi.recommender.ranking.topn import top_n
 
 
 def taste_groups(users=60, groups=2, each=15, likes=6, dated=False, seed=0):

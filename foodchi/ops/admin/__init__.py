@@ -1,0 +1,1 @@
+"""Exports, backups and the erasure of data."""

@@ -1,0 +1,1 @@
+"""Runs jobs, once or on a schedule."""

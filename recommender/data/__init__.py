@@ -1,0 +1,1 @@
+"""The stars and recipes that models learn from."""

@@ -1,0 +1,1 @@
+"""Turns a model's scores into top-N lists."""

@@ -1,0 +1,1 @@
+"""Makes lists from the model that is stored in the database."""

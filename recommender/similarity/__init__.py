@@ -1,0 +1,1 @@
+"""Similar dishes and recipes, and the map of dishes."""
