@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from foodchi.db.engine import Database, explain
 from foodchi.errors import BadInputError, FoodchiError, NotFoundError
 
-FORMAT = "0001"
+FORMAT = "0002"
 """The newest migration. Named here so that opening a current database never loads Alembic."""
 
 VERSION_TABLE = "fc_format"

@@ -12,7 +12,7 @@ from foodchi.crawler.settings import CrawlSettings
 from foodchi.errors import BadInputError
 from foodchi.etl.settings import EtlSettings
 from foodchi.ops.settings import AlertSettings, ScheduleSettings
-from foodchi.recommender.settings import TrainSettings
+from foodchi.recommender.settings import NamedListSettings, TrainSettings
 from foodchi.settings import Settings
 from foodchi.web.settings import ServeSettings
 
@@ -31,6 +31,8 @@ class Config(BaseSettings):
     db: str | None = Field(None, repr=False)
     site: str | None = None
     sites: dict[str, CrawlSettings] = Field(default_factory=dict)
+    scrapy: dict[str, Any] = Field(default_factory=dict, repr=False)
+    lists: dict[str, NamedListSettings] = Field(default_factory=dict)
     etl: EtlSettings = Field(default_factory=EtlSettings)
     train: TrainSettings = Field(default_factory=TrainSettings)
     schedule: ScheduleSettings = Field(default_factory=ScheduleSettings)

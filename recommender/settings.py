@@ -26,3 +26,12 @@ class TrainSettings(Settings):
         if name != AUTO and name not in MODELS:
             raise ValueError(f"choose from {', '.join([AUTO, *MODELS])}")
         return name
+
+
+class NamedListSettings(Settings):
+    """A filtered list of recipes, which `train` publishes for every user."""
+
+    tags: list[str] = Field(default_factory=list)
+    without: list[str] = Field(default_factory=list)
+    max_minutes: int | None = Field(None, ge=1)
+    top: int | None = Field(None, ge=1, le=200)

@@ -62,6 +62,9 @@ class Recipe(NamedTuple):
     ingredients: Sequence[str] = ()
     url: str | None = None
     title_hint: str | None = None  # A rough title, such as one from a URL. It stands in until there is one.
+    tags: Sequence[str] = ()
+    minutes: int | None = None
+    published_at: datetime | None = None  # With a time zone.
 
 
 class Star(NamedTuple):

@@ -14,6 +14,6 @@ metadata = sa.MetaData(
 
 def declared() -> sa.MetaData:
     """`metadata` with every table in it. Each command otherwise loads only the files that it uses."""
-    from foodchi.db.tables import core, crawl, dishes, lists, ops  # noqa: F401
+    from foodchi.db.tables import core, crawl, dishes, ingredients, lists, ops  # noqa: F401
 
     return metadata

@@ -45,6 +45,14 @@ recipes = sa.Table(
     sa.Column("title", sa.Text),
     sa.Column("ingredients", sa.Text),  # Separated by "|". NULL when unknown.
     sa.Column("url", sa.Text),
+    sa.Column("tags", sa.Text),  # The site's own tags, in lower case, as a JSON array. NULL when unknown.
+    sa.Column("minutes", sa.Integer),
+    sa.Column("published_at", sa.BigInteger),
+    sa.Column("added_at", sa.BigInteger),  # When foodchi first stored it. NULL if that was before 0.2.0.
+    # A recipe is withdrawn by its source, by a crawl that finds its page gone, or by `foodchi hide`.
+    sa.Column("unavailable", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("gone", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("hidden", sa.Boolean, nullable=False, server_default=sa.false()),
     # The id leads, since the `stars` view knows only the user's site when it is asked for a recipe.
     sa.UniqueConstraint("external_id", "site_id"),
 )
@@ -80,6 +88,12 @@ runs = sa.Table(
 
 DISLIKED_SHARE = 0.4
 """A rating of at most this share of the site's top rating counts as seen, never as liked."""
+
+
+def is_available(recipe: sa.FromClause = recipes) -> sa.ColumnElement[bool]:
+    """Whether a row of `recipes`, or of an alias of it, may be recommended."""
+    return ~sa.or_(recipe.c.unavailable, recipe.c.gone, recipe.c.hidden)
+
 
 is_starred = stars.c.removed_at.is_(None)
 is_liked = sa.and_(

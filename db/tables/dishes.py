@@ -14,6 +14,7 @@ dishes = sa.Table(
     sa.Column("name_en", sa.Text),
     sa.Column("pinyin", sa.Text),
     sa.Column("family", sa.Text),
+    sa.Column("base_id", Id, index=True),  # The dish that a cook would file it under. NULL for a base dish.
 )
 
 recipe_dishes = sa.Table(

@@ -3,7 +3,17 @@
 import sqlalchemy as sa
 
 from foodchi.db.dialect import timestamp
-from foodchi.db.tables.core import is_starred, recipes, runs, site_stars, sites, stars, users
+from foodchi.db.tables.core import (
+    is_available,
+    is_liked,
+    is_starred,
+    recipes,
+    runs,
+    site_stars,
+    sites,
+    stars,
+    users,
+)
 from foodchi.db.views import View
 
 _star_count = sa.select(sa.func.count()).where(stars.c.recipe_id == recipes.c.id, is_starred)
@@ -18,6 +28,7 @@ VIEWS: dict[str, View] = {
         stars.c.rating,
         timestamp(stars.c.starred_at).label("starred_at"),
         timestamp(stars.c.first_seen_at).label("first_seen_at"),
+        is_liked.label("liked"),
     )
     # Joining recipes on their site as well would tempt SQLite to pair every user with every recipe.
     .select_from(site_stars.join(recipes, recipes.c.id == stars.c.recipe_id))
@@ -29,6 +40,9 @@ VIEWS: dict[str, View] = {
         recipes.c.ingredients,
         recipes.c.url.label("recipe_url"),
         _star_count.scalar_subquery().label("stars"),
+        is_available().label("available"),
+        recipes.c.minutes,
+        timestamp(recipes.c.published_at).label("published_at"),
     ).join_from(sites, recipes, recipes.c.site_id == sites.c.id),
     "runs": sa.select(
         runs.c.id,

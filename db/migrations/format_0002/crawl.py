@@ -1,0 +1,5 @@
+"""Changes to the crawl's tables."""
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,5 @@
+"""Recipes gain known ingredients and derived tags."""
+
+
+def upgrade() -> None:
+    pass

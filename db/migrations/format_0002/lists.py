@@ -1,0 +1,5 @@
+"""Lists gain reasons, names and results."""
+
+
+def upgrade() -> None:
+    pass

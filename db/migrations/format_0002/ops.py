@@ -1,0 +1,5 @@
+"""Changes to the schedulers' tables."""
+
+
+def upgrade() -> None:
+    pass

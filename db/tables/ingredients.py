@@ -1,0 +1,1 @@
+"""What `etl` understood of each recipe's ingredients."""
