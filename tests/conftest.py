@@ -23,6 +23,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not {"FOODCHI_TEST_NO_SKIPS", "FOODCHI_TEST_SLOW"} & {*os.environ}:
+        pytest.skip("it takes long; set FOODCHI_TEST_SLOW=1 to run it")
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield
