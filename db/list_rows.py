@@ -3,7 +3,7 @@
 import io
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
@@ -20,9 +20,10 @@ from foodchi.db.tables.core import recipes, users
 from foodchi.db.tables.lists import (
     SCORE_WIDTH,
     SIMILARITY_SCALE,
-    dish_lists,
     model_arrays,
+    named_lists,
     ranks,
+    similar_lists,
     user_lists,
     versions,
 )
@@ -65,29 +66,45 @@ class Writer:
                 score_scale=self._score_scale,
             )
 
-    def add_users(self, user_ids: Array, items: Array, scores: Array, because: Array) -> Iterator[int]:
-        """Write the lists of users (in order of id), yielding the number done in each transaction."""
+    def add_users(
+        self,
+        user_ids: Array,
+        items: Array,
+        scores: Array,
+        because: Array,
+        reasons: Array,
+        name: str | None = None,
+    ) -> Iterator[int]:
+        """Write the lists of users (in order of id), yielding the number done in each transaction.
+
+        `reasons` holds a `Reason` for each slot. With a `name`, these are the named lists of that name.
+        """
+        table = user_lists if name is None else named_lists
         for part in self._parts(items):
+            owners = user_ids[part].tolist()
             columns = {
-                "user_id": user_ids[part].tolist(),
+                "user_id": owners,
                 **self._packed(items[part], scores[part], self._score_scale),
                 "because_ids": _rows(self._id_digits.take(because[part], axis=0)),
+                "reasons": _rows(reasons[part].astype(np.uint8) + np.uint8(ord("0"))),
             }
+            if name is not None:
+                columns["name"] = [name] * len(owners)
             if self._recipe_digits is not None:
                 columns["recipe_ids"] = _rows(self._recipe_digits.take(items[part], axis=0))
             with self._write() as connection:
-                self._insert(connection, user_lists, columns)
-                self._drop_forgotten(connection, columns["user_id"][0], columns["user_id"][-1])
-            yield len(columns["user_id"])
+                self._insert(connection, table, columns)
+                self._drop_forgotten(connection, table, owners[0], owners[-1])
+            yield len(owners)
 
-    def add_dishes(self, dish_ids: Array, similar: Array, scores: Array) -> None:
+    def add_similar(self, item_ids: Array, similar: Array, scores: Array) -> None:
         for part in self._parts(similar):
             columns = {
-                "dish_id": dish_ids[part].tolist(),
+                "item_id": item_ids[part].tolist(),
                 **self._packed(similar[part], scores[part], SIMILARITY_SCALE),
             }
             with self._write() as connection:
-                self._insert(connection, dish_lists, columns)
+                self._insert(connection, similar_lists, columns)
 
     def add_arrays(self, arrays: Mapping[str, Array]) -> None:
         parts = (
@@ -101,7 +118,7 @@ class Writer:
 
     def finish(self) -> None:
         """Give the planner the sizes of what the views join. Without them SQLite's plans can be quadratic."""
-        for table in (versions, ranks, user_lists, dish_lists, users, recipes):
+        for table in (versions, ranks, user_lists, named_lists, similar_lists, users, recipes):
             with self._turns.write() as connection:
                 # Once told that a table is tiny, the planner would go on scanning it as an import filled it.
                 beyond_tiny = sa.select(1).select_from(table).offset(_TINY_ROWS).limit(1)
@@ -136,16 +153,24 @@ class Writer:
         rows = zip([self.version_id] * len(columns["size"]), *columns.values(), strict=True)
         write_rows(connection, table, ["version_id", *columns], rows)
 
-    def _drop_forgotten(self, connection: sa.Connection, first_user: int, last_user: int) -> None:
+    def _drop_forgotten(self, connection: sa.Connection, table: sa.Table, first: int, last: int) -> None:
         connection.execute(
-            user_lists.delete().where(
-                user_lists.c.version_id == self.version_id,
-                user_lists.c.user_id.between(first_user, last_user),
-                ~sa.exists().where(
-                    users.c.id == user_lists.c.user_id, users.c.id.between(first_user, last_user)
-                ),
+            table.delete().where(
+                table.c.version_id == self.version_id,
+                table.c.user_id.between(first, last),
+                ~sa.exists().where(users.c.id == table.c.user_id, users.c.id.between(first, last)),
             )
         )
+
+
+def unpack(packed: Sequence[bytes], width: int) -> Array:
+    """The numbers in one packed column of a version's lists: a row for each list, a column for each rank."""
+    characters = np.frombuffer(b"".join(packed), np.uint8).reshape(len(packed), -1, width)
+    negative = characters[..., 0] == ord("-")
+    numbers = np.where(negative, 0, characters[..., 0].astype(np.int64) - ord("0"))
+    for place in range(1, width):
+        numbers = numbers * 10 + (characters[..., place] - ord("0"))
+    return np.where(negative, -numbers, numbers)
 
 
 def read_arrays(connection: sa.Connection, version_id: int, prefix: str) -> dict[str, Array]:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, fields
-from typing import Any
+from typing import Any, Literal
 
 import sqlalchemy as sa
 
@@ -18,15 +18,19 @@ from foodchi.db.tables.lists import (
     STAGED,
     VERSIONED,
     live_versions,
+    named_lists,
     user_lists,
     versions,
 )
 from foodchi.errors import FoodchiError, NotFoundError
 
+Level = Literal["dish", "recipe"]
+LEVELS: tuple[Level, ...] = ("dish", "recipe")
+
 ROWS_PER_TRANSACTION = 20_000
 ARRAY_PARTS_PER_TRANSACTION = 8
 # SQLite has no queue for its lock: a waiting writer looks again every 0.1 s, and must find it free.
-_LONGEST_TURN_SECONDS = 0.5
+_MAX_TURN_SECONDS = 0.5
 _PAUSE_SECONDS = 0.11
 
 
@@ -76,7 +80,7 @@ class Turns:
 
     @contextmanager
     def write(self) -> Iterator[sa.Connection]:
-        if self._database.path and self._busy > _LONGEST_TURN_SECONDS:
+        if self._database.path and self._busy > _MAX_TURN_SECONDS:
             time.sleep(_PAUSE_SECONDS)
             self._busy = 0.0
         with self._database.write() as connection:
@@ -178,9 +182,8 @@ def erase_user(connection: sa.Connection, site: Site, user_id: int) -> None:
     Stored models hold nothing about any one user, and a run under way skips users who are gone.
     """
     kept = connection.scalars(_locked(site, versions.c.id)).all()
-    connection.execute(
-        user_lists.delete().where(user_lists.c.version_id.in_(kept), user_lists.c.user_id == user_id)
-    )
+    for table in (user_lists, named_lists):
+        connection.execute(table.delete().where(table.c.version_id.in_(kept), table.c.user_id == user_id))
 
 
 def _of(site: Site) -> sa.ColumnElement[bool]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
+import numpy as np
 import sqlalchemy as sa
 
 from foodchi import progress
@@ -12,7 +13,7 @@ from foodchi.db import lists
 from foodchi.db.engine import Database
 from foodchi.db.list_rows import Array, Writer
 from foodchi.db.sites import Site
-from foodchi.db.tables.lists import model_runs, versions
+from foodchi.db.tables.lists import Reason, model_runs, versions
 from foodchi.recommender.data.dataset import Dataset
 from foodchi.recommender.data.load import Snapshot
 from foodchi.recommender.evaluation.choice import Choice
@@ -42,6 +43,7 @@ def stage(
 ) -> int:
     """Write the lists and the stored model as a version that no reader sees, and return its id."""
     assert made.because is not None
+    reasons = np.where(made.because >= 0, Reason.LIKE, Reason.POPULAR)
     of_dishes = data.level == "dish"
     largest_score = float(max(made.scores.max(initial=0), -made.scores.min(initial=0)))
     recipe_ids = snapshot.best_recipes() if of_dishes else None
@@ -50,12 +52,12 @@ def stage(
     with ThreadPoolExecutor(1) as meanwhile:
         finding = meanwhile.submit(similar_dishes, data) if of_dishes else None
         with progress.task(f"Writing {data.level} lists", data.n_users) as task:
-            for done in writer.add_users(data.user_ids, made.items, made.scores, made.because):
+            for done in writer.add_users(data.user_ids, made.items, made.scores, made.because, reasons):
                 task.advance(done)
         if finding:
             with progress.task("Finding similar dishes and drawing their map"):
                 similar = finding.result()
-                writer.add_dishes(data.item_ids, similar.items, similar.scores)
+                writer.add_similar(data.item_ids, similar.items, similar.scores)
                 writer.add_arrays(dish_map())
     writer.add_arrays(model_arrays(scores, data, recipe_ids))
     writer.finish()

@@ -4,6 +4,9 @@ A whole list is one row: each packed column holds one fixed-width decimal number
 several times quicker to write and to prune than a row for each rank, and plain SQL can still cut it apart.
 """
 
+from enum import IntEnum
+from typing import Any
+
 import sqlalchemy as sa
 
 from foodchi.db.dialect import Id
@@ -16,6 +19,16 @@ SCORE_WIDTH = 8
 # A version is written as STAGED and goes live as PUBLISHED. A rollback makes it REJECTED, and it is
 # DISCARDED while its rows are being deleted.
 STAGED, PUBLISHED, REJECTED, DISCARDED = "staged", "published", "rejected", "discarded"
+
+
+class Reason(IntEnum):
+    """Why a row is in a list. The views show the name in lower case."""
+
+    POPULAR = 0
+    TASTE = 1
+    LIKE = 2
+    NEW = 3
+
 
 versions = sa.Table(
     "fc_list_versions",
@@ -61,29 +74,48 @@ live_versions = sa.Table(
     sqlite_with_rowid=False,
 )
 
+
+def _packed_columns() -> list[sa.Column[Any]]:
+    return [
+        sa.Column("size", sa.Integer, nullable=False),
+        sa.Column("item_ids", sa.LargeBinary, nullable=False),
+        sa.Column("scores", sa.LargeBinary, nullable=False),
+    ]
+
+
 user_lists = sa.Table(
     "fc_user_lists",
     metadata,
     sa.Column("version_id", Id, primary_key=True),
     sa.Column("user_id", Id, primary_key=True),
-    sa.Column("size", sa.Integer, nullable=False),
-    sa.Column("item_ids", sa.LargeBinary, nullable=False),
-    sa.Column("scores", sa.LargeBinary, nullable=False),
-    # Zero, which is no one's id, where a row has no reason.
+    *_packed_columns(),
+    # The id is zero where a row names no like.
     sa.Column("because_ids", sa.LargeBinary, nullable=False),
-    # The best recipe for each dish. NULL at the recipe level.
+    # This holds the best recipe for each dish, and is NULL at the recipe level.
     sa.Column("recipe_ids", sa.LargeBinary),
+    # Each digit is a `Reason`. Lists that 0.1.0 wrote have NULL.
+    sa.Column("reasons", sa.LargeBinary),
 )
 
-# Each dish of a dish-level version, with the dishes most like it.
-dish_lists = sa.Table(
-    "fc_dish_lists",
+# The filtered lists of `[lists.NAME]` belong to a recipe-level version.
+named_lists = sa.Table(
+    "fc_named_lists",
     metadata,
     sa.Column("version_id", Id, primary_key=True),
-    sa.Column("dish_id", Id, primary_key=True),
-    sa.Column("size", sa.Integer, nullable=False),
-    sa.Column("item_ids", sa.LargeBinary, nullable=False),
-    sa.Column("scores", sa.LargeBinary, nullable=False),
+    sa.Column("user_id", Id, primary_key=True),
+    sa.Column("name", sa.Text, primary_key=True),
+    *_packed_columns(),
+    sa.Column("because_ids", sa.LargeBinary, nullable=False),
+    sa.Column("reasons", sa.LargeBinary, nullable=False),
+)
+
+# Each dish or recipe of a version has a row, with those most like it.
+similar_lists = sa.Table(
+    "fc_similar_lists",
+    metadata,
+    sa.Column("version_id", Id, primary_key=True),
+    sa.Column("item_id", Id, primary_key=True),
+    *_packed_columns(),
     sqlite_with_rowid=False,
 )
 
@@ -117,7 +149,23 @@ model_runs = sa.Table(
     sa.Column("ndcg_low", sa.Double),
     sa.Column("ndcg_high", sa.Double),
     sa.Column("coverage", sa.Double),
+    sa.Column("overlap", sa.Double),
+    sa.Column("tail_ndcg", sa.Double),
 )
 
-VERSIONED = (user_lists, dish_lists, model_arrays)
+# How each replaced version did on the likes that came while it was live. These rows outlive it too.
+list_results = sa.Table(
+    "fc_list_results",
+    metadata,
+    sa.Column("version_id", Id, primary_key=True, autoincrement=False),
+    sa.Column("site_id", Id, sa.ForeignKey(sites.c.id), nullable=False),
+    sa.Column("level", sa.Text, nullable=False),
+    sa.Column("model", sa.Text, nullable=False),
+    sa.Column("trained_at", sa.Double, nullable=False),
+    sa.Column("users", sa.Integer, nullable=False),
+    sa.Column("hit_rate", sa.Double),
+    sa.Column("popular_hit_rate", sa.Double),
+)
+
+VERSIONED = (user_lists, named_lists, similar_lists, model_arrays)
 """The tables whose rows go when their version does."""

@@ -59,7 +59,7 @@ def before_going_live(monkeypatch, action):
 
 
 def stored_versions(database):
-    tables = ["fc_user_lists", "fc_dish_lists", "fc_model_arrays"]
+    tables = ["fc_user_lists", "fc_similar_lists", "fc_model_arrays"]
     ids = " UNION ".join(
         ["SELECT id FROM fc_list_versions", *(f"SELECT version_id FROM {t}" for t in tables)]
     )
@@ -217,7 +217,7 @@ def test_look_ups_use_indexes(database):
     explain = "EXPLAIN QUERY PLAN" if database.path else "EXPLAIN"
     one_user = "site = 'local' AND user_id = 'u1'"
     for view in LIST_VIEWS:
-        key, where = ("dish_id", "dish = 'r1 pie'") if view == "similar_dishes" else ("user_id", one_user)
+        key, where = ("item_id", "dish = 'r1 pie'") if view == "similar_dishes" else ("user_id", one_user)
         plan = "\n".join(row[-1] for row in query(database, f"{explain} SELECT * FROM {view} WHERE {where}"))
         assert re.search(rf"(SEARCH|Index Cond).*version_id.* AND \(?{key} ?=", plan), plan
     fans = query(database, f"{explain} SELECT * FROM stars WHERE site = 'local' AND recipe_id = 'r1'")
