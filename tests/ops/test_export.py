@@ -7,8 +7,7 @@ from pathlib import Path
 import pyarrow.parquet
 import pytest
 
-from foodchi.db import views
-from foodchi.ops.admin import export
+from foodchi.db import view_reader, views
 from tests.ops.helpers import STARS, TITLES
 from tests.support import add_stars, scalar
 
@@ -49,8 +48,8 @@ def test_csv_opens_right_in_a_spreadsheet(run):
 
 
 def test_json_lines_and_parquet_are_exact(run, monkeypatch):
-    monkeypatch.setattr(export, "_FETCHED_ROWS", 2)
-    monkeypatch.setattr(export, "_FETCHES_PER_BATCH", 3)
+    monkeypatch.setattr(view_reader, "_FETCHED_ROWS", 2)
+    monkeypatch.setattr(view_reader, "_FETCHES_PER_BATCH", 3)
     monkeypatch.setenv("PGTZ", "Asia/Shanghai")
     assert run("stars", "out.jsonl.gz", "--json").json["rows"] == len(SHOWN)
     run("stars", "out.parquet")

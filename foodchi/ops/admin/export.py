@@ -1,33 +1,25 @@
 """Streams a view into a CSV, JSON Lines or Parquet file."""
 
-import codecs
 import itertools
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 import pyarrow.parquet
-import sqlalchemy as sa
 
 from foodchi import progress
-from foodchi.db import sites, views
+from foodchi.db import view_reader
 from foodchi.db.engine import Database
-from foodchi.errors import BadInputError, NotFoundError
+from foodchi.errors import BadInputError
 from foodchi.ops.admin.files import draft_of
 
-Writer = Callable[[Path, pa.Schema, Iterable[pa.RecordBatch]], None]
+Batches = Iterable[pa.RecordBatch]
+Writer = Callable[[Path, pa.Schema, Batches], None]
 
-# Rows are fetched a few at a time, before the garbage collector walks them, and written many at a time.
-_FETCHED_ROWS, _FETCHES_PER_BATCH = 1000, 64
-_ARROW_TYPES = (
-    (sa.String, pa.string()),
-    (sa.Boolean, pa.bool_()),
-    (sa.Float, pa.float64()),
-    (sa.DateTime, pa.timestamp("s", "UTC")),
-)
+_NOTHING = pa.scalar("", pa.large_string())
 # A spreadsheet set to split on semicolons or tabs ignores our quotes, and starts a cell after any of these.
 _FORMULA = r'(^|[;\t\r\n])([\pZ"]*[=+\-@＝＋－＠])'
 _PLAIN_NUMBER = r"^-\d+$"
@@ -35,20 +27,18 @@ _PLAIN_NUMBER = r"^-\d+$"
 
 def export(database: Database, view: str, file: Path, site: str | None) -> int:
     """Returns the number of rows."""
-    declared = views.declared()
-    if view not in declared:
-        raise NotFoundError(f"There is no view {view!r}. Choose from: {', '.join(declared)}.")
+    schema = view_reader.schema_of(view)
     write = _writer(file)
     if database.path == file.resolve():
         raise BadInputError(f"{file} is the database itself. Name another file.")
-    columns = [sa.column(column.name, column.type) for column in declared[view].selected_columns]
-    query = sa.table(view, *columns).select()
-    schema = pa.schema([(column.name, _arrow_type(column.type)) for column in columns])
     with database.read() as connection, draft_of(file) as draft, progress.task(f"Exporting {view}") as task:
-        if site:
-            query = query.where(query.selected_columns.site == sites.one(connection, site).name)
-        with connection.execute(query.execution_options(yield_per=_FETCHED_ROWS)) as result:
-            write(draft, schema, _batches(result, schema, task))
+
+        def counted() -> Iterator[pa.RecordBatch]:
+            for batch in view_reader.batches(connection, view, site):
+                yield batch
+                task.advance(len(batch))
+
+        write(draft, schema, counted())
     return int(task.done)
 
 
@@ -59,65 +49,70 @@ def _writer(file: Path) -> Writer:
     raise BadInputError(f"Cannot tell the format of {file}. End its name with one of: {', '.join(_WRITERS)}.")
 
 
-def _arrow_type(kind: object) -> pa.DataType:
-    return next((arrow for sql, arrow in _ARROW_TYPES if isinstance(kind, sql)), pa.int64())
+def _write_lines(
+    file: Path, header: bytes, lines: Callable[[pa.RecordBatch], pa.Array], batches: Batches
+) -> None:
+    """Another thread formats and writes each batch while the next is being read."""
+    compression = "gzip" if file.suffix.lower() == ".gz" else None
+    with pa.output_stream(str(file), compression=compression) as stream, ThreadPoolExecutor(1) as writer:
 
+        def write(batch: pa.RecordBatch) -> None:
+            text = lines(batch).cast(pa.large_string())
+            stream.write(
+                pc.binary_join(pa.ListArray.from_arrays([0, len(text)], text), _NOTHING)[0].as_buffer()
+            )
 
-def _batches(
-    result: sa.Result[*tuple[object, ...]], schema: pa.Schema, task: progress.Task
-) -> Iterator[pa.RecordBatch]:
-    def convert(rows: Sequence[Sequence[object]]) -> pa.RecordBatch:
-        # Built first and cast after, since only a cast refuses to lose digits.
-        columns = [pa.array(values) for values in zip(*rows, strict=True)]
-        return pa.record_batch(columns, names=schema.names).cast(schema)
-
-    fetched = map(convert, result.partitions())
-    while pieces := list(itertools.islice(fetched, _FETCHES_PER_BATCH)):
-        yield (batch := pa.concat_batches(pieces))
-        task.advance(len(batch))
-
-
-def _stream(file: Path) -> pa.NativeFile:
-    return pa.output_stream(str(file), compression="gzip" if file.suffix.lower() == ".gz" else None)
-
-
-def _write_csv(file: Path, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
-    def for_spreadsheets(batch: pa.RecordBatch) -> pa.RecordBatch:
-        return pa.record_batch([_cells(column) for column in batch.columns], names=schema.names)
-
-    shown = for_spreadsheets(pa.RecordBatch.from_pylist([], schema)).schema
-    with _stream(file) as stream:
-        stream.write(codecs.BOM_UTF8)  # Without it Excel reads Chinese in the local code page.
-        with pyarrow.csv.CSVWriter(stream, shown) as writer:
-            for batch in batches:
-                writer.write(for_spreadsheets(batch))
-
-
-def _cells(column: pa.Array) -> pa.Array:
-    if pa.types.is_timestamp(column.type):
-        return column.cast(pa.timestamp("s"))  # With a zone after it, a spreadsheet takes a time for text.
-    if pa.types.is_string(column.type):
-        harmless = pc.replace_substring_regex(column, _FORMULA, r"\1'\2")
-        harmless = pc.replace_substring_regex(harmless, r"^[\t\r]", r"'\0")
-        return pc.if_else(pc.match_substring_regex(column, _PLAIN_NUMBER), column, harmless)
-    return column
-
-
-def _write_json_lines(file: Path, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
-    encode = json.JSONEncoder(ensure_ascii=False).encode
-    with _stream(file) as stream:
+        writing = writer.submit(stream.write, header)
         for batch in batches:
-            rows = pa.record_batch([_iso_times(column) for column in batch.columns], names=schema.names)
-            stream.write("".join(f"{encode(row)}\n" for row in rows.to_pylist()).encode())
+            writing.result()
+            writing = writer.submit(write, batch)
+        writing.result()
 
 
-def _iso_times(column: pa.Array) -> pa.Array:
-    if pa.types.is_timestamp(column.type):
-        return pc.replace_substring(column.cast(pa.string()), " ", "T")
-    return column
+def _fields(batch: pa.RecordBatch, spell: Callable[[pa.Array], pa.Array], null: str) -> list[pa.Array]:
+    """Each column as text. Lists repeat a few thousand values, so each distinct one is spelt only once."""
+    encoded = [column.dictionary_encode() for column in batch.columns]
+    return [spell(column.dictionary).take(column.indices).fill_null(null) for column in encoded]
 
 
-def _write_parquet(file: Path, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
+def _write_csv(file: Path, schema: pa.Schema, batches: Batches) -> None:
+    def lines(batch: pa.RecordBatch) -> pa.Array:
+        *first, last = _fields(batch, _cells, "")
+        return pc.binary_join_element_wise(*first, pc.binary_join_element_wise(last, "\n", ""), ",")
+
+    # Without the byte-order mark, Excel reads Chinese in the local code page.
+    header = ",".join(f'"{name}"' for name in schema.names) + "\n"
+    _write_lines(file, header.encode("utf-8-sig"), lines, batches)
+
+
+def _cells(values: pa.Array) -> pa.Array:
+    if pa.types.is_timestamp(values.type):
+        values = values.cast(pa.timestamp("s"))  # With a zone after it, a spreadsheet takes a time for text.
+    if not pa.types.is_string(values.type):
+        return values.cast(pa.string())
+    harmless = pc.replace_substring_regex(values, _FORMULA, r"\1'\2")
+    harmless = pc.replace_substring_regex(harmless, r"^[\t\r]", r"'\0")
+    harmless = pc.if_else(pc.match_substring_regex(values, _PLAIN_NUMBER), values, harmless)
+    return pc.binary_join_element_wise('"', pc.replace_substring(harmless, '"', '""'), '"', "")
+
+
+def _write_json_lines(file: Path, schema: pa.Schema, batches: Batches) -> None:
+    keys = [f'{", " if at else "{"}"{name}": ' for at, name in enumerate(schema.names)]
+
+    def lines(batch: pa.RecordBatch) -> pa.Array:
+        parts = itertools.chain(*zip(keys, _fields(batch, _json_values, "null"), strict=True))
+        return pc.binary_join_element_wise(*parts, "}\n", "")
+
+    _write_lines(file, b"", lines, batches)
+
+
+def _json_values(values: pa.Array) -> pa.Array:
+    if pa.types.is_timestamp(values.type):
+        values = pc.replace_substring(values.cast(pa.string()), " ", "T")
+    return pa.array(map(json.JSONEncoder(ensure_ascii=False).encode, values.to_pylist()), pa.string())
+
+
+def _write_parquet(file: Path, schema: pa.Schema, batches: Batches) -> None:
     with pyarrow.parquet.ParquetWriter(str(file), schema) as writer:
         for batch in batches:
             writer.write(batch)
