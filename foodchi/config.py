@@ -5,11 +5,12 @@ import tomllib
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from foodchi.crawler.settings import CrawlSettings
 from foodchi.errors import BadInputError
+from foodchi.etl.importing.settings import ImportSettings
 from foodchi.etl.settings import EtlSettings
 from foodchi.ops.settings import AlertSettings, ScheduleSettings
 from foodchi.recommender.settings import NamedListSettings, TrainSettings
@@ -18,6 +19,7 @@ from foodchi.web.settings import ServeSettings
 
 DEFAULT_FILE = Path("foodchi.toml")
 DEFAULT_DATABASE = "foodchi.db"
+_PATH_KEYS = ("db", "proxies", "source", "recipes")
 _UNKNOWN_KEY = "unknown key; check its spelling"
 
 Section = TypeVar("Section", bound=Settings)
@@ -31,6 +33,9 @@ class Config(BaseSettings):
     db: str | None = Field(None, repr=False)
     site: str | None = None
     sites: dict[str, CrawlSettings] = Field(default_factory=dict)
+    """The sites to crawl."""
+    imports: dict[str, ImportSettings] = Field(default_factory=dict)
+    """The sites to import. Users write each as `[sites.NAME.import]`."""
     scrapy: dict[str, Any] = Field(default_factory=dict, repr=False)
     lists: dict[str, NamedListSettings] = Field(default_factory=dict)
     etl: EtlSettings = Field(default_factory=EtlSettings)
@@ -42,6 +47,22 @@ class Config(BaseSettings):
     @property
     def database(self) -> str:
         return self.db or DEFAULT_DATABASE
+
+    @model_validator(mode="before")
+    @classmethod
+    def _separate_imports(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """Move each site's `import` table to `imports`. A site with no other key is not crawled."""
+        sites = values.get("sites")
+        if not isinstance(sites, dict):
+            return values
+        crawls, imports = dict(sites), dict(values.get("imports", {}))
+        for name, table in sites.items():
+            if isinstance(table, dict) and "import" in table:
+                crawls[name] = dict(table)
+                imports[name] = crawls[name].pop("import")
+                if not crawls[name]:
+                    del crawls[name]
+        return values | {"sites": crawls, "imports": imports}
 
     @classmethod
     def settings_customise_sources(cls, settings_cls: Any, *_: Any, **sources: Any) -> tuple[Any, ...]:
@@ -55,12 +76,14 @@ def load(file: Path | None, *, db: str | None = None, site: str | None = None) -
         file = DEFAULT_FILE
     values = _read(file) if file else {}
     # Checked here because the constructor would take a key like _env_file as an order to itself.
-    if unknown := values.keys() - Config.model_fields.keys():
+    if unknown := values.keys() - (Config.model_fields.keys() - {"imports"}):
         raise BadInputError(f"{file}: {min(unknown)}: {_UNKNOWN_KEY}.")
     try:
         config = Config(**values)
     except ValidationError as error:
         key, problem = _first_problem(error)
+        if key[:1] == ["imports"]:
+            key = ["sites", *key[1:2], "import", *key[2:]]
         variable = f"FOODCHI_{'__'.join(key)}".upper()
         where = variable if variable in os.environ or not file else f"{file}: {'.'.join(key)}"
         raise BadInputError(f"{where}: {problem}.") from None
@@ -106,7 +129,7 @@ def _read(file: Path) -> dict[str, Any]:
 def _anchor_paths(values: dict[str, Any], folder: Path) -> None:
     """Paths in the file are relative to the file, wherever foodchi is started."""
     for key, value in values.items():
-        if isinstance(value, dict):
+        if isinstance(value, dict) and key not in ("columns", "events"):
             _anchor_paths(value, folder)
-        elif key in ("db", "proxies") and isinstance(value, str) and "://" not in value:
+        elif key in _PATH_KEYS and isinstance(value, str) and "://" not in value and value != "-":
             values[key] = str(folder / Path(value).expanduser())

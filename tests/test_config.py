@@ -38,6 +38,7 @@ def test_paths_are_relative_to_the_file_which_may_come_from_windows(tmp_path):
         ("[trian]", "foodchi.toml: trian: unknown key"),
         ('_env_prefix = "x"', "foodchi.toml: _env_prefix: unknown key"),
         ("[sites.x]\nmax_time = 4", "sites.x.max_time: write a duration like"),
+        ("[sites.x.import]\nsnapshoot = true", "sites.x.import.snapshoot: unknown key"),
         ("top 5", "not valid TOML"),
     ],
 )
@@ -52,3 +53,19 @@ def test_a_bad_variable_or_flag_is_named(monkeypatch):
     monkeypatch.setenv("FOODCHI_TRAIN__TOP", "many")
     with pytest.raises(BadInputError, match="FOODCHI_TRAIN__TOP: "):
         config.load(None)
+
+
+def test_a_site_with_only_an_import_table_is_not_crawled(tmp_path, monkeypatch):
+    file = tmp_path / "etc" / "a.toml"
+    file.parent.mkdir()
+    file.write_text(
+        '[sites.files.import]\nsource = "a.csv"\ncolumns = "user=who"\nevents = {source = "like"}\n'
+        '[sites.both]\nworkers = 2\n[sites.both.import]\nquery = "SELECT 1"\n[sites.crawled]\n'
+    )
+    monkeypatch.setenv("FOODCHI_SITES__BOTH__IMPORT__SOURCE", "postgresql://me:hunter2@127.0.0.1/app")
+    loaded = config.load(file)
+    assert (sorted(loaded.sites), sorted(loaded.imports)) == (["both", "crawled"], ["both", "files"])
+    files = loaded.imports["files"]
+    assert (files.source, files.columns) == (str(file.with_name("a.csv")), {"user": "who"})
+    assert files.events == {"source": "like"}
+    assert "hunter2" in loaded.imports["both"].source and "hunter2" not in repr(loaded)

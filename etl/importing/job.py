@@ -17,6 +17,7 @@ from foodchi.errors import BadInputError
 from foodchi.etl.importing import columns, merge
 from foodchi.etl.importing.checking import Checker, Source
 from foodchi.etl.importing.rejects import Rejects
+from foodchi.etl.importing.settings import ImportSettings
 from foodchi.etl.importing.staging import Staging
 
 _STAR_TYPES = {"user": pa.string(), "recipe": pa.string(), "rating": pa.float64(), "date": pa.int64()}
@@ -24,28 +25,18 @@ _RECIPE_SCHEMA = pa.schema(dict.fromkeys(("recipe", *merge.DETAILS), pa.string()
 _SMALLEST_USUAL_SCALE = 5
 
 
-@dataclass(frozen=True)
-class ImportSettings:
-    stars: Path | None = None
-    recipes: Path | None = None
-    columns: str | None = None
-    encoding: str | None = None
-    date_order: str | None = None
-    skip_bad_rows: bool = False
-    force: bool = False
-
-    def sources(self) -> list[Source]:
-        """The files, once their headers have been found to fit. Recipes come last, so their details win."""
-        choices = columns.parse_choices(self.columns)
-        found = [
-            Source(path, columns.Columns(roles, choices), self.encoding, self.date_order)
-            for path, roles in ((self.stars, columns.STAR_ROLES), (self.recipes, columns.RECIPE_ROLES))
-            if path
-        ]
-        if not found:
-            raise BadInputError("Give a file of stars, or one of recipes with --recipes, or both.")
-        columns.check_choices_used(choices, [name for source in found for name in source.header()])
-        return found
+def sources(settings: ImportSettings) -> list[Source]:
+    """The files, once their headers have been found to fit. Recipes come last, so their details win."""
+    choices = columns.parse_choices(",".join(map("=".join, settings.columns.items())))
+    found = [
+        Source(Path(path), columns.Columns(roles, choices), settings.encoding, settings.date_order)
+        for path, roles in ((settings.source, columns.STAR_ROLES), (settings.recipes, columns.RECIPE_ROLES))
+        if path
+    ]
+    if not found:
+        raise BadInputError("Give a file of stars, or one of recipes with --recipes, or both.")
+    columns.check_choices_used(choices, [name for source in found for name in source.header()])
+    return found
 
 
 @dataclass
@@ -83,7 +74,7 @@ class _Checked:
 def import_files(database: Database, site_name: str, settings: ImportSettings) -> Summary:
     with runs.record(database, "import", site_name) as run, ExitStack() as stack:
         recipes = stack.enter_context(Staging(_RECIPE_SCHEMA, "recipe"))
-        files = [stack.enter_context(_check(source, recipes, settings)) for source in settings.sources()]
+        files = [stack.enter_context(_check(source, recipes, settings)) for source in sources(settings)]
         with database.write() as connection:
             site = sites.ensure(connection, site_name)
             described = merge.merge_recipes(connection, site, recipes, force=settings.force)

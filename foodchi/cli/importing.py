@@ -53,14 +53,28 @@ def import_(
     """
     from dataclasses import asdict
 
+    from foodchi.config import with_flags
     from foodchi.db import schema, sites
-    from foodchi.etl.importing.job import ImportSettings, import_files
+    from foodchi.db.engine import Database
+    from foodchi.etl.importing.job import import_files, sources
+    from foodchi.etl.importing.settings import ImportSettings
 
     loaded = options.load_config(config, db, site)
     site = loaded.site or "local"
     sites.check_name(site)
-    settings = ImportSettings(file, recipes, columns, encoding, date_order, skip_bad_rows, force)
-    settings.sources()  # A mistyped name or a wrong header should not leave an empty database behind.
+    settings = with_flags(
+        ImportSettings() if file or recipes else loaded.imports.get(site, ImportSettings()),
+        source=file and str(file),
+        recipes=recipes and str(recipes),
+        columns=columns,
+        encoding=encoding,
+        date_order=date_order,
+        skip_bad_rows=skip_bad_rows or None,
+        force=force or None,
+    )
+    with Database(loaded.database) as database:
+        if schema.stored_format(database) is None:
+            sources(settings)  # A mistyped name or a wrong header should not leave an empty database behind.
     with schema.open_for_writing(loaded.database) as database:
         summary = import_files(database, site, settings)
     if as_json:
