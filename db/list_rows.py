@@ -24,6 +24,7 @@ from foodchi.db.tables.lists import (
     named_lists,
     ranks,
     similar_lists,
+    spare_recipes,
     user_lists,
     versions,
 )
@@ -32,6 +33,7 @@ Array: TypeAlias = NDArray[Any]
 
 _FOUR_DIGITS = np.frombuffer(b"".join(b"%04d" % number for number in range(10_000)), np.uint32)
 _PART_BYTES = 1_000_000
+_MAX_SPARE_RECIPES = 20
 _TINY_ROWS = 1000
 _SLOTS_PER_TRANSACTION = 20 * lists.ROWS_PER_TRANSACTION
 
@@ -105,6 +107,16 @@ class Writer:
             }
             with self._write() as connection:
                 self._insert(connection, similar_lists, columns)
+
+    def add_spare_recipes(self, dish_ids: Array, recipe_ids: Array) -> None:
+        """Takes every available recipe with its dish, in order of dish and then best first."""
+        places = np.arange(len(dish_ids)) - np.searchsorted(dish_ids, dish_ids)
+        spare = np.flatnonzero((places > 0) & (places <= _MAX_SPARE_RECIPES))
+        rows = np.column_stack([np.full(len(places), self.version_id), dish_ids, places, recipe_ids])[spare]
+        for start in range(0, len(rows), _SLOTS_PER_TRANSACTION):
+            with self._write() as connection:
+                part = rows[start : start + _SLOTS_PER_TRANSACTION].tolist()
+                write_rows(connection, spare_recipes, spare_recipes.c.keys(), part)
 
     def add_arrays(self, arrays: Mapping[str, Array]) -> None:
         parts = (

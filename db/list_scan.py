@@ -17,7 +17,7 @@ from foodchi.db.sites import Site
 from foodchi.db.tables.core import is_available, is_liked, is_starred, recipes, sites, stars, users
 from foodchi.db.tables.dishes import dishes, recipe_dishes
 from foodchi.db.tables.lists import SCORE_WIDTH, Reason, live_versions, named_lists, user_lists, versions
-from foodchi.db.views.slots import best_recipe, is_on_offer
+from foodchi.db.views.slots import is_on_offer, spare_recipe
 
 VIEWS = {
     "recommendations": ("dish", user_lists),
@@ -116,7 +116,9 @@ class _Dishes(_Recipes):
     def links(self, items: Array, packed: dict[str, Sequence[Any]]) -> Array:
         links = super().links(unpack(packed["recipe_ids"], self._version.recipe_id_width), packed)
         lost = (links == 0) & self._on_offer.has(items)
-        best = sa.select(dishes.c.id, best_recipe(dishes.c.id, sa.literal(self._version.site_id)))
+        best = sa.select(dishes.c.id, spare_recipe(dishes.c.id)).join(
+            versions, versions.c.id == self._version.id
+        )
         wanted, places = np.unique_inverse(items[lost])
         found = self._connection.execute(
             best.where(among(dishes.c.id, wanted.tolist())).order_by(dishes.c.id)

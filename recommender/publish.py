@@ -48,6 +48,10 @@ def stage(
     largest_score = float(max(made.scores.max(initial=0), -made.scores.min(initial=0)))
     recipe_ids = snapshot.best_recipes() if of_dishes else None
     writer = Writer(snapshot.database, snapshot.site, version, data.item_ids, recipe_ids, largest_score)
+    if of_dishes:
+        order = np.lexsort((-snapshot.recipes.popularity, snapshot.dish_of_recipe))
+        order = order[snapshot.dish_of_recipe[order] > 0]
+        writer.add_spare_recipes(snapshot.dish_of_recipe[order], snapshot.recipes.item_ids[order])
     # Writing keeps only one core busy.
     with ThreadPoolExecutor(1) as meanwhile:
         finding = meanwhile.submit(similar_dishes, data) if of_dishes else None

@@ -109,6 +109,17 @@ named_lists = sa.Table(
     sa.Column("reasons", sa.LargeBinary, nullable=False),
 )
 
+# A dish row links the first of these that is available, once its own recipe has been withdrawn.
+spare_recipes = sa.Table(
+    "fc_spare_recipes",
+    metadata,
+    sa.Column("version_id", Id, primary_key=True),
+    sa.Column("dish_id", Id, primary_key=True),
+    sa.Column("rank", sa.Integer, primary_key=True),
+    sa.Column("recipe_id", Id, nullable=False),
+    sqlite_with_rowid=False,
+)
+
 # Each dish or recipe of a version has a row, with those most like it.
 similar_lists = sa.Table(
     "fc_similar_lists",
@@ -167,5 +178,5 @@ list_results = sa.Table(
     sa.Column("popular_hit_rate", sa.Double),
 )
 
-VERSIONED = (user_lists, named_lists, similar_lists, model_arrays)
+VERSIONED = (user_lists, named_lists, spare_recipes, similar_lists, model_arrays)
 """The tables whose rows go when their version does."""

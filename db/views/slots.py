@@ -12,7 +12,7 @@ from sqlalchemy.sql.functions import FunctionElement, GenericFunction
 from foodchi.db.dialect import spell
 from foodchi.db.tables.core import is_available, is_liked, is_starred, recipes, sites, stars
 from foodchi.db.tables.dishes import recipe_dishes
-from foodchi.db.tables.lists import SCORE_WIDTH, ranks, versions
+from foodchi.db.tables.lists import SCORE_WIDTH, ranks, spare_recipes, versions
 
 Column = sa.ColumnElement[Any]
 
@@ -70,11 +70,13 @@ class Slots:
         if level == "recipe":
             kept = every.where(_is_available(item))
             if unstarred:
-                kept = kept.where(~_exists(stars).where(self._own_star, stars.c.recipe_id == item))
+                kept = kept.where(
+                    _value(stars, stars.c.user_id, self._own_star, stars.c.recipe_id == item).is_(None)
+                )
         else:
             kept = every.where(self._has_recipe(item))
             if unstarred:
-                kept = kept.except_(self._starred_dishes(every, item))
+                kept = kept.except_(self._starred_dishes(item))
         self.rows = _renumbered(kept.order_by("rank").scalar_subquery()).table_valued(
             sa.column("key", sa.Integer), sa.column("value", sa.Integer)
         )
@@ -92,11 +94,12 @@ class Slots:
     def linked_recipe(self) -> Column:
         """For a dish, the recipe that was stored with it, or its next best if that one is withdrawn."""
         stored = self.number(self._table.c.recipe_ids, versions.c.recipe_id_width)
-        return sa.case((_is_available(stored), stored), else_=best_recipe(self.item_id, versions.c.site_id))
+        return sa.case((_is_available(stored), stored), else_=spare_recipe(self.item_id))
 
-    def still_likes(self, recipe_id: Column) -> sa.Exists:
-        own = (self._own_star, stars.c.recipe_id == recipe_id, sites.c.id == versions.c.site_id)
-        return _exists(stars, sites).where(*own, is_liked)
+    def still_likes(self, recipe_id: Column) -> Column:
+        rated = stars.join(sites, sites.c.id == versions.c.site_id)
+        query = sa.select(is_liked).select_from(rated).where(self._own_star, stars.c.recipe_id == recipe_id)
+        return query.correlate_except(stars, sites).scalar_subquery()
 
     @property
     def _own_star(self) -> Column:
@@ -109,56 +112,44 @@ class Slots:
         stored = number_at(self._table.c.recipe_ids, ranks.c.rank, versions.c.recipe_id_width)
         return sa.case((_is_available(stored), sa.true()), else_=is_on_offer(dish_id))
 
-    def _starred_dishes(self, every: sa.Select[Any], item: Column) -> sa.Select[Any]:
-        """Reads the user's stars once for the whole list, where a test of each slot would read them again."""
-        dish_id = recipe_dishes.c.dish_id
-        return (
-            every.where(self._own_star, recipe_dishes.c.recipe_id == stars.c.recipe_id)
-            .where(_may_hold(self._table.c.item_ids, dish_id, versions.c.id_width))
-            .where(item == dish_id + _constant(0))  # The sum keeps the planner from starting at the dish.
-            .correlate(None)
-            .correlate_except(ranks, stars, recipe_dishes)
+    def _starred_dishes(self, item: Column) -> sa.Select[Any]:
+        """The slots of dishes that the user has starred. It reads their stars only once."""
+        dish_id = _value(
+            recipe_dishes, recipe_dishes.c.dish_id, recipe_dishes.c.recipe_id == stars.c.recipe_id
         )
+        slot = _value(ranks, ranks.c.rank, ranks.c.rank <= self._table.c.size, item == dish_id)
+        listed = _may_hold(self._table.c.item_ids, dish_id, versions.c.id_width)
+        return sa.select(slot).select_from(stars).where(self._own_star, listed).correlate_except(stars)
 
 
-def is_on_offer(dish_id: Column) -> sa.Exists:
+def is_on_offer(dish_id: Column) -> Column:
     """Whether the version's site has an available recipe for this dish."""
-    return _recipes_of(dish_id, versions.c.site_id).exists()
+    return _any_recipe(dish_id).is_not(None)
 
 
-def best_recipe(dish_id: Column, site_id: Column) -> Column:
-    """The key of the dish's available recipe that has the most likes, net of dislikes."""
-    query = _recipes_of(dish_id, site_id)
-    return query.order_by(net_likes(_candidate).desc(), _candidate.c.id).limit(_constant(1)).scalar_subquery()
+def spare_recipe(dish_id: Column) -> Column:
+    """The key of the dish's best recipe that is still available, as far as the version ranked them."""
+    spare = spare_recipes.c
+    theirs = (spare.version_id == versions.c.id, spare.dish_id == dish_id, _is_available(spare.recipe_id))
+    ranked = sa.select(spare.recipe_id).where(*theirs).order_by(spare.rank).limit(_constant(1))
+    return sa.func.coalesce(ranked.correlate_except(spare_recipes).scalar_subquery(), _any_recipe(dish_id))
 
 
-def net_likes(recipe: sa.FromClause) -> Column:
-    net = sa.func.sum(sa.case((is_liked, _constant(1)), else_=_constant(-1)))
-    theirs = (sites.c.id == recipe.c.site_id, stars.c.recipe_id == recipe.c.id, is_starred)
-    query = sa.select(sa.func.coalesce(net, _constant(0))).where(*theirs)
-    return query.correlate_except(sites, stars).scalar_subquery()
-
-
-_candidate = recipes.alias("candidate")
-
-
-def _recipes_of(dish_id: Column, site_id: Column) -> sa.Select[Any]:
-    return (
-        sa.select(_candidate.c.id)
-        .where(recipe_dishes.c.dish_id == dish_id, _candidate.c.id == recipe_dishes.c.recipe_id)
-        .where(_candidate.c.site_id + _constant(0) == site_id, is_available(_candidate))
-        .correlate_except(recipe_dishes, _candidate)
-    )
+def _any_recipe(dish_id: Column) -> Column:
+    mapped = recipe_dishes.c
+    query = sa.select(mapped.recipe_id).where(mapped.dish_id == dish_id, _is_available(mapped.recipe_id))
+    return query.limit(_constant(1)).correlate_except(recipe_dishes).scalar_subquery()
 
 
 def _is_available(recipe_id: Column) -> Column:
-    # As EXISTS, PostgreSQL may join all the recipes to every list.
-    query = sa.select(is_available(_candidate)).where(_candidate.c.id == recipe_id)
-    return query.correlate_except(_candidate).scalar_subquery()
+    recipe = recipes.alias()
+    on_offer = is_available(recipe) & (recipe.c.site_id == versions.c.site_id)
+    return _value(recipe, on_offer, recipe.c.id == recipe_id)
 
 
-def _exists(*tables: sa.Table) -> sa.Exists:
-    return sa.exists().correlate_except(*tables)
+def _value(table: sa.FromClause, column: Column, *conditions: Column) -> Column:
+    """Planners run this look-up as it is written. Given a join, they may scan a table for each list."""
+    return sa.select(column).select_from(table).where(*conditions).correlate_except(table).scalar_subquery()
 
 
 def _constant(number: int) -> Column:

@@ -38,6 +38,9 @@ def publish(database, site, level, ids, links=None):
     if level == "recipe":
         list(writer.add_users(users, *packed, name="long"))
         list(writer.add_users(users, *(part[:, :2] for part in packed), name="short"))
+    else:
+        keys = dict(query(database, "SELECT external_id, id FROM fc_recipes"))
+        writer.add_spare_recipes(np.array([ids[1]] * 3), np.array([keys[key] for key in ("b1", "b3", "b2")]))
     writer.add_similar(np.array(ids[:1]), packed[0][:1], packed[1][:1])
     with database.write() as connection:
         lists.switch(connection, site, level, writer.version_id, live)

@@ -21,6 +21,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("version_id", "user_id", "name", name="fc_named_lists_pk"),
     )
     op.create_table(
+        "fc_spare_recipes",
+        sa.Column("version_id", Id, nullable=False),
+        sa.Column("dish_id", Id, nullable=False),
+        sa.Column("rank", sa.Integer(), nullable=False),
+        sa.Column("recipe_id", Id, nullable=False),
+        sa.PrimaryKeyConstraint("version_id", "dish_id", "rank", name="fc_spare_recipes_pk"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
         "fc_similar_lists",
         sa.Column("version_id", Id, nullable=False),
         sa.Column("item_id", Id, nullable=False),
