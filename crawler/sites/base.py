@@ -1,7 +1,7 @@
 """What a site must provide: which URLs matter, and what their pages hold.
 
-A site is pure: a page goes in and records come out. Fetching, politeness, cleaning and storage are the
-engine's. A site only ever deals in its real URLs; the engine translates them to and from `--base-url`.
+A site only extracts: a page goes in and records come out. The engine fetches, keeps to the rate, cleans and
+stores. A site deals in its real URLs, and the engine translates them to and from `--base-url`.
 """
 
 from abc import ABC, abstractmethod
@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
+
+from scrapy.http import HtmlResponse
 
 from foodchi.errors import BadInputError
 
@@ -30,13 +32,14 @@ class DriftError(PageError):
 
 
 class Kind(NamedTuple):
-    """A kind of page. Kinds are fetched in order of `stars`, and are blocked and rested separately.
+    """A kind of page. Kinds are fetched in order of `stars`, and are blocked and cool down separately.
 
     Pages of a kind whose name ends in "sitemap" are read one at a time, as each names thousands of others.
     """
 
     stars: float  # New stars expected from one request, on the page itself or where it leads.
     revisit: bool = True  # False for pages that are only worth reading once.
+    optional: bool = False  # True if a site may keep these pages closed: 401 and 403 then count as 404.
 
 
 class Address(NamedTuple):
@@ -47,6 +50,7 @@ class Address(NamedTuple):
     list_id: str | None = None  # Unique within the site, over all kinds.
     page: int = 1
     owner: str | None = None  # The user whose page this is, if the URL itself tells.
+    recipe_id: str | None = None  # The recipe whose page this is. It is withdrawn when the page is gone.
 
 
 class User(NamedTuple):
@@ -107,10 +111,13 @@ class Response(NamedTuple):
     body: bytes  # Content-Encoding is already undone; a `.gz` file is still packed.
     status: int = 200
     redirect: str | None = None  # The absolute URL that a 3xx points to.
+    content_type: str | None = None  # The Content-Type header, which may name the encoding.
 
     @property
     def text(self) -> str:
-        return self.body.decode("utf-8", errors="replace")
+        """The body as Scrapy decodes it: by its byte order mark, the header or the page's own declaration."""
+        headers = {"Content-Type": self.content_type} if self.content_type else None
+        return HtmlResponse(self.url, body=self.body, headers=headers).text
 
 
 class Site(ABC):
@@ -122,6 +129,15 @@ class Site(ABC):
     kinds: Mapping[str, Kind]
     pager_selector: str = "the pager"  # Named when a list turns out to go on past a missing pager.
     stars_selector: str = "a list's entries"  # Named when list after list is empty.
+    headers: Mapping[str, str] = {}  # Sent with every request to the site.
+    needs_stars: bool = True  # False if a crawl that finds recipes and no stars is a success.
+    # Ends endless link spaces. After this many new pages in a row without a new recipe, the links on
+    # such pages are no longer followed. Sitemaps and lists are neither counted nor limited.
+    max_pages_without_recipe: int | None = None
+
+    # The engine sets these two before it calls `parse`.
+    base_url: str | None = None  # The mirror that is being read, to which the pages may link.
+    secret: bytes = b""  # A random key that the database keeps for this site, to hash identities with.
 
     @abstractmethod
     def locate(self, url: str) -> Address | None:

@@ -59,7 +59,7 @@ class Foodcom(Site):
                 return Address(self.list_url(feed[1], page), "member-reviews", feed[1], page, owner=feed[3])
             return Address(self.list_url(feed[1], page), "recipe-reviews", feed[1], page)
         if recipe := _RECIPE.match(parts.path):
-            return Address(WWW + recipe[0], "recipe")
+            return Address(WWW + recipe[0], "recipe", recipe_id=recipe[2])
         if sitemap := _SITEMAP.fullmatch(parts.path):
             return Address(WWW + parts.path, "recipe-sitemap" if sitemap[1] else "sitemap")
         return None

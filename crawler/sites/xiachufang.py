@@ -66,7 +66,7 @@ class Xiachufang(Site):
         if match := _LIST.fullmatch(parts.path):
             return Address(self.list_url(match[1], page), "list", list_id=match[1], page=page)
         if match := _RECIPE.match(parts.path):
-            return Address(self._recipe_url(match[1]), "recipe")
+            return Address(self._recipe_url(match[1]), "recipe", recipe_id=match[1])
         if (match := _INDEX.fullmatch(parts.path)) and page <= _LAST_INDEX_PAGE:
             return Address(_paged(f"{self._origin}{match[1]}/", page), "index")
         if match := _SHARD.fullmatch(parts.path):
