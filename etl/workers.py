@@ -13,34 +13,39 @@ from foodchi.pools import Pool
 # Below this many titles, starting processes takes longer than it saves.
 PARALLEL_FROM = 40_000
 # One process writes all the results, and it cannot keep up with more workers than this.
-_MOST_WORKERS = 4
+_MAX_WORKERS = 4
 
 Titles = Sequence[str | None]
+DishRow = tuple[str, str | None, str | None, str | None, str]
 
 
 class Mapped(NamedTuple):
     """Plain tuples, which cross between processes several times faster than named ones."""
 
     matches: list[tuple[str | None, float | None, str]]
-    dishes: list[tuple[str, str | None, str | None, str | None]]
-    """The descriptions of the dishes that this mapper has not met in an earlier batch."""
+    dishes: list[DishRow]
+    """The descriptions of the dishes and base dishes that this mapper has not met before."""
 
 
 class Mapper:
     def __init__(self, rules: Rules) -> None:
         self._matcher = rules.matcher()
-        self._met: set[str | None] = {None}
+        self._met: set[str] = set()
 
     def map(self, titles: Titles) -> Mapped:
         matches = [match[:] for match in self._matcher.match_all(titles)]
-        new = [dish for dish in dict.fromkeys([match[0] for match in matches]) if dish not in self._met]
+        dishes = self._describe_new([match[0] for match in matches])
+        return Mapped(matches, self._describe_new([dish[-1] for dish in dishes]) + dishes)
+
+    def _describe_new(self, names: list[str | None]) -> list[DishRow]:
+        new = [name for name in dict.fromkeys(names) if name and name not in self._met]
         self._met.update(new)
-        return Mapped(matches, [describe(self._matcher, d)[:] for d in new if d])
+        return [describe(self._matcher, name)[:] for name in new]
 
 
 def map_batches(rules: Rules, batches: Iterable[Titles], total: int) -> Generator[Mapped, None, None]:
     """A result for each batch, in order. Only a few batches are read ahead."""
-    workers = 1 if total < PARALLEL_FROM else min(_cores(), _MOST_WORKERS)
+    workers = 1 if total < PARALLEL_FROM else min(_cores(), _MAX_WORKERS)
     if workers < 2:
         yield from map(Mapper(rules).map, batches)
         return

@@ -18,6 +18,7 @@ class _by_code_point(FunctionElement[str]):
 
 spell(_by_code_point, on_sqlite="{0}", on_postgresql='{0} COLLATE "C"')
 
+_bases = dishes.alias("bases")
 _count = sa.func.count()
 # Ties go by name, since ids depend on the order in which the data came.
 _rank = sa.func.row_number().over(
@@ -35,10 +36,12 @@ VIEWS: dict[str, View] = {
         recipe_dishes.c.confidence,
         recipe_dishes.c.method,
         recipe_dishes.c.dish_id,
+        sa.func.coalesce(_bases.c.name, dishes.c.name).label("base_dish"),
     ).select_from(
         sites.join(recipes, recipes.c.site_id == sites.c.id)
         .outerjoin(recipe_dishes, recipe_dishes.c.recipe_id == recipes.c.id)
         .outerjoin(dishes, dishes.c.id == recipe_dishes.c.dish_id)
+        .outerjoin(_bases, _bases.c.id == dishes.c.base_id)
     ),
     "dish_counts": sa.select(
         sites.c.name.label("site"),

@@ -1,4 +1,4 @@
-"""A dish's English name, pinyin and family. They follow from its name, whichever title led to it."""
+"""A dish's English name, pinyin, family and base dish. They follow from its name alone."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from foodchi.etl.dishes.matcher import Matcher
 from foodchi.etl.dishes.pinyin import pinyin
 from foodchi.etl.dishes.text import fold, is_chinese, listed
-from foodchi.etl.dishes.vocabulary import Part, unknown_food
+from foodchi.etl.dishes.vocabulary import Part
 
 
 class Description(NamedTuple):
@@ -14,26 +14,33 @@ class Description(NamedTuple):
     name_en: str | None
     pinyin: str | None
     family: str | None
+    base: str
 
 
 def describe(matcher: Matcher, name: str) -> Description:
-    if not is_chinese(name):
-        return Description(name, name, None, _english_family(matcher, name))
+    return _chinese(matcher, name) if is_chinese(name) else _english(matcher, name)
+
+
+def _chinese(matcher: Matcher, name: str) -> Description:
     sound = pinyin(name)
     plain = matcher.chinese.plain(fold(name))
-    if entry := matcher.chinese.spelt.get(plain):
-        return Description(name, entry.name_en or sound, sound, entry.family)
-    # A name has no noise to leave out, so what is no known part is glossed by its sound.
-    words = matcher.chinese.split(plain)
-    parts = [part for word in words for part in word.parts or unknown_food(word.text).parts]
-    return Description(name, _gloss(parts) if parts else sound, sound, _first_family(reversed(parts)))
+    entry, words = matcher.chinese.spelt.get(plain), matcher.chinese.name_words(plain)
+    base = matcher.chinese_bases.of(name, entry, words)
+    if entry:
+        return Description(name, entry.name_en or sound, sound, entry.family, base)
+    parts = [part for word in words for part in word.parts]
+    return Description(name, _gloss(parts) if parts else sound, sound, _first_family(reversed(parts)), base)
 
 
-def _english_family(matcher: Matcher, name: str) -> str | None:
-    if entry := matcher.entry(name):
-        return entry.family
-    reading = matcher.english.read(matcher.english.all_words(fold(name)))
-    return _first_family((reading.head, *reversed(reading.others))) if reading else None
+def _english(matcher: Matcher, name: str) -> Description:
+    plain = matcher.english.plain(fold(name))
+    entry, words = matcher.english.spelt.get(plain), matcher.english.name_words(plain)
+    base = matcher.english_bases.of(name, entry, words)
+    if entry:
+        return Description(name, name, None, entry.family, base)
+    reading = matcher.english.read(words)
+    family = _first_family((reading.head, *reversed(reading.others))) if reading else None
+    return Description(name, name, None, family, base)
 
 
 def _first_family(parts: Iterable[Part]) -> str | None:

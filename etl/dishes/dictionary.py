@@ -17,6 +17,8 @@ class Entry(NamedTuple):
     aliases: tuple[str, ...] = ()
     """In either language."""
     family: str | None = None
+    base: str | None = None
+    """The name of its base dish, where that does not follow from its own name."""
 
     @property
     def names(self) -> list[str]:
@@ -33,7 +35,9 @@ def shipped() -> tuple[Entry, ...]:
         with path.open(encoding="utf-8", newline="") as file:
             for row in csv.DictReader(file, delimiter="\t"):
                 aliases = filter(None, f"{row['aliases']}|{row['aliases_en']}".split("|"))
-                entries.append(Entry(row["name"], row["name_en"], tuple(aliases), row["family"]))
+                entries.append(
+                    Entry(row["name"], row["name_en"], tuple(aliases), row["family"], row.get("base") or None)
+                )
     return tuple(entries)
 
 

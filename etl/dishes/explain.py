@@ -16,6 +16,7 @@ class Explanation(NamedTuple):
     confidence: float | None
     method: str
     reason: str
+    base_dish: str | None
 
 
 def explain(matcher: Matcher, title: str) -> Explanation:
@@ -29,6 +30,7 @@ def explain(matcher: Matcher, title: str) -> Explanation:
         match.confidence,
         match.method,
         _reason(matcher, fold(title), match),
+        about and about.base,
     )
 
 

@@ -11,7 +11,7 @@ from foodchi.etl.dishes.index import Index
 from foodchi.etl.dishes.memo import Memo
 from foodchi.etl.dishes.reading import Reading, has_usual_method, steps
 from foodchi.etl.dishes.text import fold, is_chinese
-from foodchi.etl.dishes.vocabulary import LAST_RANK, Part, Word
+from foodchi.etl.dishes.vocabulary import LAST_RANK, Part, Word, unknown_food
 
 
 @dataclass(slots=True)
@@ -47,7 +47,10 @@ class Language(ABC):
             for spelling in (*entry.names, *entry.aliases):
                 if is_chinese(spelling) == (self.code == "zh") and (text := self.plain(fold(spelling))):
                     self.spelt.setdefault(text, entry)
-        self._index = Index(self._read_dictionary())
+        self.translated = {name: entry.name_in(self.code) for entry in entries for name in entry.names}
+        """Each dictionary dish's name in this language, by either of its names."""
+        self.readings = self._read_dictionary()
+        self._index = Index(self.readings)
         self.dishes = Memo(self._dish)
         """The dish that chosen words name, if any."""
 
@@ -79,11 +82,21 @@ class Language(ABC):
     def write(self, reading: Reading) -> str:
         """The name of a dish that the dictionary lacks."""
 
+    def name_words(self, plain: str) -> list[Word]:
+        """The words of a dish's name. A name has no noise, so any other word is a food that no list holds."""
+        return [
+            word if word.parts or word.text in ("and", "with") else unknown_food(word.text)
+            for word in self.split(plain)
+        ]
+
     def _dish(self, words: tuple[Word, ...]) -> Dish | None:
         if entry := self.spelt.get(self.space.join([word.text for word in words])):
             return Dish(entry.name_in(self.code), entry)
-        if (reading := self.read(words)) is None:
-            return None
+        reading = self.read(words)
+        return self.named(reading) if reading else None
+
+    def named(self, reading: Reading) -> Dish:
+        """The dictionary's dish with these parts, or else a dish that is named from them."""
         if reading.extras:
             if entry := self._index.find_with_extras(reading):
                 return Dish(entry.name_in(self.code), entry)

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from foodchi.etl.dishes import dictionary
+from foodchi.etl.dishes.bases import Bases
 from foodchi.etl.dishes.chinese import Chinese
 from foodchi.etl.dishes.dictionary import Entry
 from foodchi.etl.dishes.english import English
@@ -46,6 +47,14 @@ class Matcher:
     @cached_property
     def english(self) -> English:
         return English(self.entries)
+
+    @cached_property
+    def chinese_bases(self) -> Bases:
+        return Bases(self.chinese)
+
+    @cached_property
+    def english_bases(self) -> Bases:
+        return Bases(self.english)
 
     def match(self, title: str | None) -> Match:
         return self.match_all([title])[0]

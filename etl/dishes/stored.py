@@ -34,7 +34,10 @@ def add_entries(connection: sa.Connection, entries: Sequence[Entry], *, replace:
     names = {entry.names[0] for entry in entries}
     kept = [] if replace else [entry for entry in own_entries(connection) if entry.names[0] not in names]
     connection.execute(own_dishes.delete())
-    rows = [entry._asdict() | {"aliases": "|".join(entry.aliases)} for entry in reversed([*entries, *kept])]
+    rows = [
+        {"name_zh": e.name_zh, "name_en": e.name_en, "aliases": "|".join(e.aliases), "family": e.family}
+        for e in reversed([*entries, *kept])
+    ]
     if rows:
         connection.execute(own_dishes.insert(), rows)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 DATA = Path(__file__).parent / "data"
 
 # A part's rank is its place in these files, and names list their parts by rank.
-_FILES = ("flavours", "ingredients", "condiments", "forms", "methods", "phrases", "noise")
+_FILES = ("flavours", "ingredients", "condiments", "forms", "methods", "phrases", "noise", "bases")
 _HEADER = re.compile(r"\[(?P<kinds>[a-z ]+)\](?: family=(?P<family>\w+))?(?: > (?P<implies>.+))?")
 _ENTRY = re.compile(
     r"(?P<words>[^=<>]+?)(?: = (?P<gloss>[^<>]+?))?(?: < (?P<broader>[^>]+?))?(?: > (?P<implies>.+))?"
@@ -64,6 +64,9 @@ def load(language: str) -> dict[str, Word]:
     links = []
     for rank, (header, entry) in enumerate(_entries(language), start=1):
         role, *tags = header["kinds"].split()
+        if role == "tag":
+            words[entry["words"]].parts[0].tags |= set(tags)
+            continue
         first, *synonyms = entry["words"].split("|")
         word, _, alone = first.partition("/")
         alone = word + alone if alone in ("", "s", "es") else alone

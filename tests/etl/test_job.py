@@ -152,3 +152,16 @@ def test_a_look_up_loads_nothing_heavy():
         "print(*{'numpy', 'pandas', 'numba', 'pyarrow', 'pypinyin'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+
+
+def test_every_dish_has_a_base_that_is_its_own_base(database):
+    titles = {"1": "shrimp pad thai", "2": "抹茶戚风", "3": "戚风蛋糕", "4": "减脂便当"}
+    run_etl(database, add_stars(database, [], titles))
+    assert sorted(query(database, "SELECT recipe_id, dish, base_dish FROM recipe_dishes")) == [
+        ("1", "shrimp pad thai", "pad thai"),
+        ("2", "抹茶戚风蛋糕", "戚风蛋糕"),
+        ("3", "戚风蛋糕", "戚风蛋糕"),
+        ("4", None, None),
+    ]
+    bases = query(database, "SELECT name, family FROM fc_dishes WHERE base_id IS NULL")
+    assert sorted(bases) == [("pad thai", "noodles"), ("戚风蛋糕", "cake")]

@@ -144,7 +144,7 @@ def test_confidence_falls_with_doubt():
     ],
 )
 def test_a_dish_has_an_english_name_pinyin_and_a_family(name, description):
-    assert describe(MATCHER, name) == (name, *description)
+    assert describe(MATCHER, name)[:4] == (name, *description)
 
 
 def test_the_reason_names_what_was_used_and_left_out():
