@@ -9,10 +9,10 @@ import sqlalchemy as sa
 
 from benchmarks import harness
 from benchmarks.crawl import practice_site
-from foodchi.crawler import crawl
-from foodchi.crawler.frontier import CALMEST, locked
-from foodchi.crawler.ledger import Handover, Ledger
-from foodchi.crawler.outcomes import Outcome, Verdict
+from foodchi.crawler import job as crawl
+from foodchi.crawler.frontier.queue import CALMEST, locked
+from foodchi.crawler.frontier.sync import Handover, Ledger
+from foodchi.crawler.items import Outcome, Verdict
 from foodchi.crawler.robots import Robots
 from foodchi.crawler.settings import CrawlSettings
 from foodchi.db import crawl_progress, schema, sites

@@ -6,11 +6,13 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from foodchi.crawler import removals, revisits, samples
-from foodchi.crawler.frontier import locked
+from foodchi.crawler import samples
+from foodchi.crawler.frontier import recrawl as revisits
+from foodchi.crawler.frontier.queue import locked
 from foodchi.crawler.outages import persist
+from foodchi.crawler.pipelines import deletions as removals
 from foodchi.crawler.reports import Drift, Job
-from foodchi.crawler.watch import Watch
+from foodchi.crawler.stop_conditions import Watch
 from foodchi.db import crawl_progress
 from foodchi.db.engine import Database
 from foodchi.db.tables.crawl import State, lists

@@ -2,8 +2,8 @@
 
 import logging
 
-from foodchi.crawler.ledger import Grant
-from foodchi.crawler.outcomes import Outcome, Verdict
+from foodchi.crawler.frontier.sync import Grant
+from foodchi.crawler.items import Outcome, Verdict
 from foodchi.crawler.reports import EMPTY, PAGER, Drift, Report, Trouble
 from foodchi.crawler.sites.base import Pager, Site
 

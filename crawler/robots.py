@@ -4,9 +4,9 @@ import math
 
 from protego import Protego
 
-from foodchi.crawler.download import Answer
 from foodchi.crawler.origins import Origins
 from foodchi.crawler.sites.base import Response, Site
+from foodchi.crawler.spiders.base import Answer
 
 DEFAULT_DELAY = 0.5
 OUR_NAME = "foodchi"

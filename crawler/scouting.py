@@ -5,9 +5,9 @@ Queuing these as each list is read would swell the frontier twenty-fold with pag
 
 import sqlalchemy as sa
 
-from foodchi.crawler.frontier import Frontier
+from foodchi.crawler.frontier.queue import Frontier
+from foodchi.crawler.items import Found
 from foodchi.crawler.origins import Origins
-from foodchi.crawler.outcomes import Found
 from foodchi.db.tables.core import recipes
 from foodchi.db.tables.crawl import State
 

@@ -11,7 +11,7 @@ from multiprocessing.connection import Connection
 from foodchi.crawler.origins import Origins
 from foodchi.crawler.reports import Job, Report
 from foodchi.crawler.sites import load_site
-from foodchi.crawler.spider import FrontierSpider
+from foodchi.crawler.spiders.frontier import FrontierSpider
 from foodchi.errors import FoodchiError
 
 log = logging.getLogger(__name__)

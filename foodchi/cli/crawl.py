@@ -85,7 +85,7 @@ def crawl_or_check(
 
 
 def _crawl(target: str, site: str, settings: "CrawlSettings", json: bool) -> None:
-    from foodchi.crawler.crawl import crawl, prepare
+    from foodchi.crawler.job import crawl, prepare
     from foodchi.db import schema
 
     prepared = prepare(site, settings)  # First, so that a wrong call creates no database.
@@ -103,7 +103,7 @@ def _crawl(target: str, site: str, settings: "CrawlSettings", json: bool) -> Non
 
 
 def _check(site: str, settings: "CrawlSettings", json: bool) -> None:
-    from foodchi.crawler.check import check
+    from foodchi.crawler.spiders.check import check
 
     result = check(site, settings)
     findings = [finding._asdict() for finding in result.findings]

@@ -10,7 +10,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from foodchi.crawler.crawl import crawl
+from foodchi.crawler.job import crawl
 from foodchi.crawler.settings import CrawlSettings
 from foodchi.db import sites
 from foodchi.db.engine import Database

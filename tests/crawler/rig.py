@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from foodchi.crawler.crawl import crawl
+from foodchi.crawler.job import crawl
 from foodchi.crawler.settings import CrawlSettings
 from foodchi.errors import StoppedError
 from tests.practice import write_proxies

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foodchi.crawler.pool import Pool
+from foodchi.crawler.middlewares.pool import Pool
 from foodchi.crawler.proxies import Route, parse_proxy, read_proxies
 from foodchi.errors import BadInputError
 from tests.crawler.rig import wait_until

@@ -6,17 +6,19 @@ import time
 from typing import Any
 
 from foodchi import progress
-from foodchi.crawler import crew, ending, figures, forks
-from foodchi.crawler.frontier import RESTLESS, locked
-from foodchi.crawler.layout import LayoutChanged
+from foodchi.crawler import ending, forks
+from foodchi.crawler import supervisor as crew
+from foodchi.crawler.drift import LayoutChanged
+from foodchi.crawler.frontier import stats as figures
+from foodchi.crawler.frontier.queue import RESTLESS, locked
+from foodchi.crawler.items import Found
 from foodchi.crawler.origins import Origins
 from foodchi.crawler.outages import persist
-from foodchi.crawler.outcomes import Found
 from foodchi.crawler.proxies import RouteSource
 from foodchi.crawler.reports import Job
 from foodchi.crawler.settings import CrawlSettings
 from foodchi.crawler.sites import load_site
-from foodchi.crawler.watch import Watch
+from foodchi.crawler.stop_conditions import Watch
 from foodchi.db import runs, sites
 from foodchi.db.engine import Database
 from foodchi.errors import BadInputError, StoppedError

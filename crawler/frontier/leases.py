@@ -10,8 +10,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from foodchi.crawler.frontier import CALMEST, INSIDE_LIST, RESTLESS, Frontier
-from foodchi.crawler.outcomes import SETTLED, Outcome, Ticket, Verdict
+from foodchi.crawler.frontier.queue import CALMEST, INSIDE_LIST, RESTLESS, Frontier
+from foodchi.crawler.items import SETTLED, Outcome, Ticket, Verdict
 from foodchi.crawler.settings import CrawlSettings
 from foodchi.db.batch import batched, update_from
 from foodchi.db.tables.crawl import State, pages

@@ -7,9 +7,9 @@ from typing import Any
 import sqlalchemy as sa
 from rotating_proxies.expire import exp_backoff
 
-from foodchi.crawler.frontier import Frontier
-from foodchi.crawler.outcomes import Block
-from foodchi.crawler.pool import Rests
+from foodchi.crawler.frontier.queue import Frontier
+from foodchi.crawler.items import Block
+from foodchi.crawler.middlewares.pool import Rests
 from foodchi.db.batch import batched, insert_from
 from foodchi.db.dialect import now
 from foodchi.db.tables.crawl import EVERY, rests

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from foodchi.crawler import revisits
-from foodchi.crawler.frontier import CALMEST, RESTLESS, Frontier, locked
-from foodchi.crawler.passes import ListState
-from foodchi.crawler.records import Pair
+from foodchi.crawler.frontier import recrawl as revisits
+from foodchi.crawler.frontier.queue import CALMEST, RESTLESS, Frontier, locked
+from foodchi.crawler.pipelines.pagination import ListState
+from foodchi.crawler.pipelines.records import Pair
 from foodchi.db.batch import batched, insert_from
 from foodchi.db.dialect import now
 from foodchi.db.engine import Database

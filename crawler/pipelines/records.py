@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from foodchi.crawler.frontier import Frontier
-from foodchi.crawler.outcomes import Outcome
+from foodchi.crawler.frontier.queue import Frontier
+from foodchi.crawler.items import Outcome
 from foodchi.crawler.sites.base import Page
 from foodchi.db import sites
 from foodchi.db.batch import Run, batched, insert_from, update_from

@@ -6,8 +6,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from foodchi.crawler.frontier import Frontier
-from foodchi.crawler.pool import Health
+from foodchi.crawler.frontier.queue import Frontier
+from foodchi.crawler.middlewares.pool import Health
 from foodchi.db.batch import batched, insert_from
 from foodchi.db.tables.crawl import hours, rests, routes
 

@@ -5,11 +5,13 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from foodchi.crawler import records, removals, revisits
-from foodchi.crawler.frontier import Frontier
+from foodchi.crawler.frontier import recrawl as revisits
+from foodchi.crawler.frontier.queue import Frontier
+from foodchi.crawler.items import Outcome, Verdict
 from foodchi.crawler.origins import Origins
-from foodchi.crawler.outcomes import Outcome, Verdict
-from foodchi.crawler.passes import ListState, Lookout, Step
+from foodchi.crawler.pipelines import deletions as removals
+from foodchi.crawler.pipelines import records
+from foodchi.crawler.pipelines.pagination import ListState, Lookout, Step
 from foodchi.crawler.reports import Job
 from foodchi.crawler.sites.base import Address, Page
 from foodchi.db.batch import batched, insert_from, update_from

@@ -7,10 +7,10 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
-from foodchi.crawler.download import Answer, Blame
+from foodchi.crawler.items import Found, Outcome, Ticket, Verdict
 from foodchi.crawler.origins import Origins, host_of
-from foodchi.crawler.outcomes import Found, Outcome, Ticket, Verdict
 from foodchi.crawler.sites.base import Address, DriftError, Page, PageError, Recipe, Response, Star, User
+from foodchi.crawler.spiders.base import Answer, Blame
 from foodchi.db.text import MAX_ID_LENGTH, storable
 
 _MAX_TEXT_LENGTH = 2000

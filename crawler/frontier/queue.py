@@ -6,7 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from foodchi.crawler.outcomes import Found
+from foodchi.crawler.items import Found
 from foodchi.crawler.sites.base import Address
 from foodchi.db.batch import batched, insert_from, update_from
 from foodchi.db.crawl_shared import Moves, count_moves, lock_site, prepare_transaction

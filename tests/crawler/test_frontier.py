@@ -5,11 +5,13 @@ import random
 import pytest
 import sqlalchemy as sa
 
-from foodchi.crawler import crawl, reading, removals
-from foodchi.crawler.download import Answer
-from foodchi.crawler.ledger import Handover, Ledger
+from foodchi.crawler import job as crawl
+from foodchi.crawler.frontier.sync import Handover, Ledger
+from foodchi.crawler.pipelines import deletions as removals
 from foodchi.crawler.robots import Robots
 from foodchi.crawler.settings import CrawlSettings
+from foodchi.crawler.spiders import parsing as reading
+from foodchi.crawler.spiders.base import Answer
 
 
 class Hand:

@@ -7,19 +7,21 @@ import time
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
-from foodchi.crawler import figures, revisits, scouting
-from foodchi.crawler.frontier import Frontier, locked
-from foodchi.crawler.leasing import Leases
+from foodchi.crawler import scouting
+from foodchi.crawler.frontier import recrawl as revisits
+from foodchi.crawler.frontier import stats as figures
+from foodchi.crawler.frontier.leases import Leases
+from foodchi.crawler.frontier.queue import Frontier, locked
+from foodchi.crawler.frontier.rate import Pace, RestBook, adjust_pace
+from foodchi.crawler.items import SETTLED, Block, Outcome, Ticket, Verdict
+from foodchi.crawler.middlewares.pool import Health, Rests
 from foodchi.crawler.origins import Origins
 from foodchi.crawler.outages import persist
-from foodchi.crawler.outcomes import SETTLED, Block, Outcome, Ticket, Verdict
-from foodchi.crawler.passes import Lookout
-from foodchi.crawler.politeness import Pace, RestBook, adjust_pace
-from foodchi.crawler.pool import Health, Rests
-from foodchi.crawler.reading import digest
+from foodchi.crawler.pipelines.pagination import Lookout
+from foodchi.crawler.pipelines.store import Storing
 from foodchi.crawler.reports import Job
 from foodchi.crawler.robots import Robots
-from foodchi.crawler.storing import Storing
+from foodchi.crawler.spiders.parsing import digest
 from foodchi.db.crawl_progress import Outlook
 from foodchi.db.engine import Database
 from foodchi.db.tables.crawl import WAITING, State

@@ -11,14 +11,15 @@ import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
 
-from foodchi.crawler import reading, robots
-from foodchi.crawler.download import Answer, Blame, SiteSpider
-from foodchi.crawler.ledger import Handover
-from foodchi.crawler.outcomes import SETTLED, Block, Outcome, Ticket, Verdict
-from foodchi.crawler.pool import Pool
+from foodchi.crawler import robots
+from foodchi.crawler.frontier.sync import Handover
+from foodchi.crawler.items import SETTLED, Block, Outcome, Ticket, Verdict
+from foodchi.crawler.middlewares.pool import Pool
 from foodchi.crawler.proxies import DIRECT, Route
 from foodchi.crawler.reports import Report, Trouble
 from foodchi.crawler.sites.base import Address, Response
+from foodchi.crawler.spiders import parsing as reading
+from foodchi.crawler.spiders.base import Answer, Blame, SiteSpider
 from foodchi.db.tables.crawl import EVERY
 
 log = logging.getLogger(__name__)

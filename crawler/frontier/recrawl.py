@@ -5,7 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from foodchi.crawler.frontier import CALMEST, INSIDE_LIST, NEXT_IN_LIST, RESTLESS, Frontier
+from foodchi.crawler.frontier.queue import CALMEST, INSIDE_LIST, NEXT_IN_LIST, RESTLESS, Frontier
 from foodchi.crawler.sites.base import Kind
 from foodchi.db.batch import batched
 from foodchi.db.tables.crawl import State, pages

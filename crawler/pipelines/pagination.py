@@ -7,7 +7,7 @@ that reaches the end has seen every page in order, and only such a pass can coun
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from foodchi.crawler.outcomes import Outcome, Verdict
+from foodchi.crawler.items import Outcome, Verdict
 from foodchi.crawler.sites.base import Pager
 
 _EMPTY = "-"

@@ -5,7 +5,7 @@ import math
 import time
 from collections import Counter
 
-from foodchi.crawler.layout import Layout
+from foodchi.crawler.drift import Layout
 from foodchi.crawler.reports import Report, Trouble
 from foodchi.crawler.settings import CrawlSettings
 from foodchi.db.crawl_progress import Outlook

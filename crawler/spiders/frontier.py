@@ -10,15 +10,15 @@ from contextlib import AsyncExitStack, suppress
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
-from foodchi.crawler.courier import ROBOTS, Courier, sleep_until
-from foodchi.crawler.download import SiteSpider
-from foodchi.crawler.ledger import BOOKING_SECONDS, Grant, Handover, Ledger
+from foodchi.crawler.frontier.sync import BOOKING_SECONDS, Grant, Handover, Ledger
+from foodchi.crawler.items import Outcome, Ticket, Verdict
+from foodchi.crawler.middlewares.pool import Pool
 from foodchi.crawler.origins import Origins
-from foodchi.crawler.outcomes import Outcome, Ticket, Verdict
-from foodchi.crawler.pool import Pool
 from foodchi.crawler.reporting import describe
 from foodchi.crawler.reports import Job, Report, Trouble
 from foodchi.crawler.settings import CrawlSettings
+from foodchi.crawler.spiders.base import SiteSpider
+from foodchi.crawler.spiders.probes import ROBOTS, Courier, sleep_until
 from foodchi.db.engine import Database
 from foodchi.errors import BadInputError
 

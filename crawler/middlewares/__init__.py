@@ -1,0 +1,1 @@
+"""Downloader middlewares. `scrapy_settings.py` gives their order."""
