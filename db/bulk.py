@@ -1,7 +1,7 @@
 """Reads and writes of millions of rows, which bypass SQLAlchemy's per-row work."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -52,6 +52,43 @@ def write_rows(
         with copy_in(connection, f"COPY {target} FROM STDIN") as copy:
             for row in rows:
                 copy.write_row(row)
+
+
+def write_numbers(
+    connection: sa.Connection, table: sa.Table, columns: Mapping[str, NDArray[Any]], same: Mapping[str, float]
+) -> None:
+    """Insert columns of numbers or booleans, and values that are the `same` in each row.
+
+    A zero in a column that may be NULL is stored as NULL.
+    """
+    columns = {name: values for name, values in columns.items() if values.any()}
+    if not columns:
+        return
+    nullable = {name: bool(table.c[name].nullable and not values.all()) for name, values in columns.items()}
+    target = f"{table.name} ({', '.join([*columns, *same])})"
+    if not is_sqlite(connection):
+        cells = [
+            (np.where(values == 0, None, values) if nullable[name] else values).tolist()  # type: ignore[call-overload]
+            for name, values in columns.items()
+        ]
+        write_rows(
+            connection,
+            table,
+            [*columns, *same],
+            zip(*cells, *map(itertools.repeat, same.values()), strict=False),
+        )
+        return
+    marks = ",".join(
+        [*("nullif(?,0)" if null else "?" for null in nullable.values()), *map(repr, same.values())]
+    )
+    matrix = np.column_stack(list(columns.values()))
+    # Only two lengths of statement are ever prepared: preparing a long one costs more than running it.
+    whole = len(matrix) - len(matrix) % _ROWS_PER_STATEMENT
+    for part, size in ((matrix[:whole], _ROWS_PER_STATEMENT), (matrix[whole:], 1)):
+        statement = f"INSERT INTO {target} VALUES {','.join([f'({marks})'] * size)}"
+        batches = part.reshape(-1, size * len(columns))
+        for start in range(0, len(batches), 200):
+            connection.exec_driver_sql(statement, list(map(tuple, batches[start : start + 200].tolist())))
 
 
 @contextmanager

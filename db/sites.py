@@ -11,6 +11,7 @@ from foodchi.db.tables.core import forgotten_users, sites
 from foodchi.errors import BadInputError, NotFoundError
 
 _ALL = sa.select(sites.c.id, sites.c.name).order_by(sites.c.name)
+_LOCK = sa.select(sites.c.id).where(sites.c.id == sa.bindparam("site")).with_for_update(key_share=True)
 
 
 @dataclass(frozen=True)
@@ -64,19 +65,17 @@ def user_digest(site_name: str, user_id: str) -> str:
 
 def forgotten_digests(connection: sa.Connection, site: Site) -> set[str]:
     """Read this in the transaction that writes users, so that a `forget` cannot slip in between."""
-    # On PostgreSQL this waits for `lock_out_writers`, and makes it wait in turn; it blocks nothing else.
-    connection.execute(_row_of(site).with_for_update(read=True, key_share=True))
+    lock_out_writers(connection, site)
     digests = sa.select(forgotten_users.c.digest).where(forgotten_users.c.site_id == site.id)
     return set(connection.scalars(digests))
 
 
 def lock_out_writers(connection: sa.Connection, site: Site) -> None:
-    """Until this transaction ends, nothing that has asked for `forgotten_digests` is under way."""
-    connection.execute(_row_of(site).with_for_update())
+    """Wait until no one else is writing the site's users, recipes or stars, and keep it so until the commit.
 
-
-def _row_of(site: Site) -> sa.Select[int]:
-    return sa.select(sites.c.id).where(sites.c.id == site.id)
+    Take this lock before any other, and writers cannot deadlock. It holds up neither readers nor other sites.
+    """
+    connection.execute(_LOCK, {"site": site.id})
 
 
 def _names(found: list[Site]) -> str:

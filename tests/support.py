@@ -8,6 +8,7 @@ from foodchi.db import sites
 from foodchi.db.dialect import insert
 from foodchi.db.engine import Database
 from foodchi.db.tables import core
+from foodchi.db.writing import scale
 
 FOODCHI = [sys.executable, "-m", "foodchi"]
 
@@ -51,6 +52,6 @@ def add_stars(database, stars, titles=None, site="local", ingredients=None):
         ]
         if rows:
             connection.execute(insert(connection, core.stars).on_conflict_do_nothing(), rows)
-        if ratings := [star[2] for star in stars if star[2]]:
-            sites.raise_top_rating(connection, stored, max(ratings))
+        if any(star[2] for star in stars):
+            scale.refresh(connection, stored)
     return stored

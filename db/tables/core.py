@@ -14,7 +14,11 @@ sites = sa.Table(
     metadata,
     sa.Column("id", Id, primary_key=True),
     sa.Column("name", sa.Text, nullable=False, unique=True),
-    sa.Column("top_rating", sa.Double),
+    sa.Column("top_rating", sa.Double),  # The top of the rating scale. NULL while no star has a rating.
+    # True once the user has stated the scale. Otherwise it follows the stored ratings.
+    sa.Column("top_rating_fixed", sa.Boolean, nullable=False, server_default=sa.false()),
+    # How the last import read its ratings: stars, thumbs or counts. Dislike events count as thumbs.
+    sa.Column("rating_kind", sa.Text),
 )
 
 users = sa.Table(
@@ -67,6 +71,10 @@ stars = sa.Table(
     sa.Column("first_seen_at", sa.BigInteger),
     sa.Column("removed_at", sa.BigInteger),
     sa.Column("imported", sa.Boolean, nullable=False, server_default=sa.false()),
+    # A thumb down or a dislike event. A low rating is a dislike too, but does not set this.
+    sa.Column("disliked", sa.Boolean, nullable=False, server_default=sa.false()),
+    # When foodchi stored the star, or brought it back. NULL if that was before 0.2.0.
+    sa.Column("stored_at", sa.Double),
     sa.Index(None, "recipe_id", "removed_at"),
     sqlite_with_rowid=False,
 )
@@ -97,6 +105,10 @@ def is_available(recipe: sa.FromClause = recipes) -> sa.ColumnElement[bool]:
 
 is_starred = stars.c.removed_at.is_(None)
 is_liked = sa.and_(
-    is_starred, sa.or_(stars.c.rating.is_(None), stars.c.rating > sites.c.top_rating * DISLIKED_SHARE)
+    is_starred,
+    ~stars.c.disliked,
+    sa.or_(stars.c.rating.is_(None), stars.c.rating > sites.c.top_rating * DISLIKED_SHARE),
 )
+may_dislike = sa.or_(sites.c.top_rating.is_not(None), sites.c.rating_kind.is_not(None))
+"""False for a site whose stars are all likes, so that counting them needs only the index."""
 site_stars = sites.join(users, users.c.site_id == sites.c.id).join(stars, stars.c.user_id == users.c.id)
