@@ -1,0 +1,122 @@
+"""The hierarchy of known ingredients, read from `data/`. docs/ingredients.md describes the files."""
+
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import cache, cached_property
+from pathlib import Path
+
+from foodchi.etl.ingredients.tokens import tokenize
+
+DATA = Path(__file__).with_name("data")
+
+
+class Word(Enum):
+    """A word that names no ingredient."""
+
+    FILLER = auto()
+    SEPARATOR = auto()
+    UNKNOWN = auto()
+
+
+@dataclass(frozen=True)
+class Denial:
+    """A word such as "vegan", which says that the ingredient after it is free of these."""
+
+    names: tuple[str, ...]
+
+
+@dataclass(eq=False)
+class Ingredient:
+    name: str
+    spellings: list[str] = field(repr=False)
+    is_group: bool
+    """It is a general word, such as "nuts", which may stand for any of its kinds."""
+    is_part: bool
+    """It is a word such as "steak" or "broth", which belongs to whichever animal is named beside it."""
+    parent: "Ingredient | None" = field(default=None, repr=False)
+    kinds: list["Ingredient"] = field(default_factory=list, repr=False)
+    made_with: list["Ingredient"] = field(default_factory=list, repr=False)
+    often_with: list["Ingredient"] = field(default_factory=list, repr=False)
+    usually_is: list["Ingredient"] = field(default_factory=list, repr=False)
+
+    @cached_property
+    def holds(self) -> frozenset[str]:
+        """Its own name, its ancestors, and all that they are made with."""
+        sources = [*filter(None, [self.parent]), *self.made_with]
+        return frozenset([self.name]).union(*(source.holds for source in sources))
+
+    @cached_property
+    def may_hold(self) -> frozenset[str]:
+        """`holds`, and all that is in doubt when a line names it."""
+        meanings = [kind.name for kind in self._descendants()] if self.is_group else []
+        return self._inherited.union(meanings, *(usual.holds for usual in self.usually_is))
+
+    @cached_property
+    def _inherited(self) -> frozenset[str]:
+        """The part of `may_hold` that is also true of each of its kinds."""
+        from_parent = self.parent._inherited if self.parent else frozenset()
+        return from_parent.union([self.name], *(each.may_hold for each in self.made_with + self.often_with))
+
+    def _descendants(self) -> Iterator["Ingredient"]:
+        for kind in self.kinds:
+            yield kind
+            yield from kind._descendants()
+
+
+Meaning = Ingredient | Denial | Word
+
+
+class Vocabulary:
+    def __init__(self, folder: Path) -> None:
+        self.ingredients: dict[str, Ingredient] = {}
+        self.phrases: dict[tuple[str, ...], Meaning] = {}
+        links = [link for path in sorted(folder.glob("foods/*.txt")) for link in self._read_foods(path)]
+        for linked, name in links:
+            linked.append(self.ingredients[name])
+        for line in _lines(folder / "denials.txt"):
+            spellings, _, denied = line.partition(" - ")
+            self._add(_spellings(spellings), Denial(tuple(denied.split(", "))))
+        self._add([*",;:/&+、。()", *" ".join(_lines(folder / "separators.txt")).split()], Word.SEPARATOR)
+        self._add(" ".join(_lines(folder / "fillers.txt")).split(), Word.FILLER)
+        self.prefixes = {phrase[:end] for phrase in self.phrases for end in range(1, len(phrase) + 1)}
+
+    def _read_foods(self, path: Path) -> Iterator[tuple[list[Ingredient], str]]:
+        """Add a file's ingredients. Their links are yielded, since they may point into a later file."""
+        ancestors: list[Ingredient] = []
+        for line in _lines(path):
+            names, *links = re.split(r" (?=[+?>] )", line.strip())
+            spellings = _spellings(names.lstrip("*~"))
+            ingredient = Ingredient(spellings[0], spellings, names.startswith("*"), names.startswith("~"))
+            del ancestors[(len(line) - len(line.lstrip())) // 2 :]
+            if ancestors:
+                ingredient.parent = ancestors[-1]
+                ancestors[-1].kinds.append(ingredient)
+            ancestors.append(ingredient)
+            self.ingredients[ingredient.name] = ingredient
+            self._add(spellings, ingredient)
+            by_sign = {"+": ingredient.made_with, "?": ingredient.often_with, ">": ingredient.usually_is}
+            yield from ((by_sign[link[0]], name) for link in links for name in link[2:].split(", "))
+
+    def _add(self, spellings: Iterable[str], meaning: Meaning) -> None:
+        for spelling in spellings:
+            if self.phrases.setdefault(tokenize(spelling), meaning) != meaning:
+                raise ValueError(f"The vocabulary of ingredients gives {spelling!r} two meanings.")
+
+
+@cache
+def vocabulary() -> Vocabulary:
+    return Vocabulary(DATA)
+
+
+def _lines(path: Path) -> list[str]:
+    return [line for line in path.read_text("utf-8").splitlines() if line.strip()[:1] not in ("", "#")]
+
+
+def _spellings(text: str) -> list[str]:
+    """Expand "lamb, mutton/hogget chop; 羊肉 羊排" into its five spellings."""
+    english, _, chinese = text.partition(";")
+    choices = ([word.split("/") for word in phrase.split()] for phrase in english.split(",") if phrase)
+    return [" ".join(words) for each in choices for words in itertools.product(*each)] + chinese.split()
