@@ -1,4 +1,4 @@
-"""The sites that can be crawled: the built-in ones, and those that installed packages register."""
+"""The sites that can be crawled: built-in ones, plug-ins, and any site by its address."""
 
 from importlib.metadata import EntryPoint, entry_points
 
@@ -20,8 +20,15 @@ def site_names() -> list[str]:
 
 
 def load_site(name: str) -> Site:
-    """Only the site that is asked for is imported, so a broken plug-in harms no other."""
+    """The site with this name, or at this address: `https://HOST`, or the host alone.
+
+    Only the site that is asked for is imported, so a broken plug-in harms no other.
+    """
     entry = _entry_point(name)
+    if entry is None:
+        from foodchi.crawler.sites.generic.site import GenericSite
+
+        return GenericSite(name)
     culprit = f"The site {name!r} ({entry.value})"
     try:
         site = entry.load()()
@@ -36,10 +43,15 @@ def load_site(name: str) -> Site:
     return site
 
 
-def _entry_point(name: str) -> EntryPoint:
-    """A plug-in beats a built-in site of the same name, so that users can mend a parser themselves."""
+def _entry_point(name: str) -> EntryPoint | None:
+    """None for an address. A plug-in beats a built-in site of its name, so that users can mend a parser."""
     for entry in entry_points(group=GROUP, name=name):
         return entry
-    if name not in _BUILT_IN:
-        raise NotFoundError(f"There is no site {name!r} to crawl. Choose from: {', '.join(site_names())}.")
-    return EntryPoint(name, _BUILT_IN[name], GROUP)
+    if name in _BUILT_IN:
+        return EntryPoint(name, _BUILT_IN[name], GROUP)
+    if "." in name or ":" in name:
+        return None
+    raise NotFoundError(
+        f"There is no site {name!r} to crawl. Give an address like https://www.example.com, "
+        f"or choose from: {', '.join(site_names())}."
+    )

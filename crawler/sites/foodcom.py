@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Mapping
-from html import unescape
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser
@@ -22,12 +21,21 @@ from foodchi.crawler.sites.base import (
     Star,
     User,
 )
+from foodchi.crawler.sites.dates import read_time
 from foodchi.crawler.sites.markup import page_number, split_on
-from foodchi.crawler.sites.sitemap import read_sitemap, read_time
+from foodchi.crawler.sites.schemaorg import (
+    LINKED_DATA,
+    first_text,
+    linked_recipes,
+    published_at,
+    tags_of,
+    texts,
+)
+from foodchi.crawler.sites.scrapers import minutes_of
+from foodchi.crawler.sites.sitemap import read_sitemap
 
 WWW = "https://www.food.com"
 API = "https://api.food.com"
-LINKED_DATA = 'script[type="application/ld+json"]'
 
 _RECIPE = re.compile(r"/recipe/(?:([^/?#]*)-)?([0-9]{1,30})(?=$|[/?#])")
 _FEED = re.compile(r"/external/v1/((recipes|members)/([0-9]{1,30}))/feed/reviews/?")
@@ -78,16 +86,20 @@ class Foodcom(Site):
         return Page(links=links + [self._feed_link("recipes", recipe_id) for recipe_id in recipes])
 
     def _recipe_page(self, address: Address, text: str) -> Page:
-        data = _linked_recipe(LexborHTMLParser(text))
+        data = next((node for node in linked_recipes(LexborHTMLParser(text)) if "name" in node), None)
+        if data is None:
+            raise DriftError(f"{LINKED_DATA} with a Recipe's name")
         recipe_id = re.split("[-/]", address.url)[-1]
-        lines = data.get("recipeIngredient")
-        ingredients = [name for line in lines if (name := _clean(line))] if isinstance(lines, list) else []
+        ingredients = texts(data.get("recipeIngredient"))
         page = Page(links=[self._feed_link("recipes", recipe_id)])
         try:
             self._add_reviews(page, _items(_embedded_feed(text)))
         except PageError:
-            page.missing["reviewFeed"] += 1  # It is only a head start on the feed itself.
-        page.recipes = [Recipe(recipe_id, _clean(data["name"]), ingredients, address.url)]
+            page.missing["reviewFeed"] += 1  # The same reviews will come from the feed.
+        recipe = Recipe(recipe_id, first_text(data["name"]), ingredients, address.url)
+        page.recipes = [
+            recipe._replace(tags=tags_of(data), minutes=minutes_of(data), published_at=published_at(data))
+        ]
         if not ingredients:
             page.missing["ingredients"] += 1
         return page
@@ -120,7 +132,7 @@ class Foodcom(Site):
                 page.missing["id"] += 1
                 continue
             page.missing.update(key for key in ("memberName", "rating", "submitted") if key not in review)
-            users[user_id] = User(user_id, _clean(review.get("memberName")))
+            users[user_id] = User(user_id, first_text(review.get("memberName")))
             recipes[recipe_id] = _reviewed_recipe(recipe_id, str(review.get("shareUrl")))
             submitted = read_time(str(review.get("submitted")))
             stars[user_id, recipe_id] = Star(user_id, recipe_id, _rating(review.get("rating")), submitted)
@@ -137,18 +149,6 @@ def _reviewed_recipe(recipe_id: str, share_url: str) -> Recipe:
     if match is None:
         return Recipe(recipe_id)
     return Recipe(recipe_id, url=WWW + match[0], title_hint=match[1] and match[1].replace("-", " "))
-
-
-def _linked_recipe(html: LexborHTMLParser) -> dict[str, Any]:
-    for script in html.css(LINKED_DATA):
-        try:
-            data = _decode(script.text().strip())
-        except PageError:
-            continue
-        for entry in data if isinstance(data, list) else [data]:
-            if isinstance(entry, dict) and entry.get("@type") == "Recipe" and "name" in entry:
-                return entry
-    raise DriftError(f"{LINKED_DATA} with a Recipe's name")
 
 
 def _embedded_feed(text: str) -> Any:
@@ -181,8 +181,3 @@ def _items(feed: Any) -> list[Any]:
 def _rating(value: object) -> float | None:
     """0 is a review without stars, not a dislike."""
     return float(value) if isinstance(value, int | float) and 0 < value <= 5 else None
-
-
-def _clean(value: object) -> str | None:
-    """The site escapes HTML even inside JSON, and pads with spaces."""
-    return " ".join(unescape(value).split()) or None if isinstance(value, str) else None

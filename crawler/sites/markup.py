@@ -29,10 +29,17 @@ def href_of(node: LexborNode) -> str:
 def links_in(scope: Scope, selector: str, page_url: str) -> Iterator[Link]:
     """Each distinct target of the matching links, as an absolute URL."""
     for href in dict.fromkeys(map(href_of, scope.css(selector))):
-        try:
-            yield Link(urljoin(page_url, href))
-        except ValueError:
-            continue
+        if url := absolute(page_url, href):
+            yield Link(url)
+
+
+def absolute(page_url: str, href: str) -> str | None:
+    """Where a link leads. None if it is malformed, or is not to a web page."""
+    try:
+        url = urljoin(page_url, href)
+        return url if urlsplit(url).scheme in ("http", "https") else None
+    except ValueError:
+        return None
 
 
 def split_on(origins: Sequence[str], url: str) -> SplitResult | None:

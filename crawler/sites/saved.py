@@ -10,7 +10,8 @@ from foodchi.errors import BadInputError, StoppedError
 
 def describe_saved_page(site: Site, url: str, file: Path, base_url: str | None = None) -> dict[str, object]:
     """The page's records, and the links that a crawl would follow from it."""
-    origins = Origins(site, base_url and base_url.rstrip("/"))
+    site.base_url = base_url and base_url.rstrip("/")
+    origins = Origins(site, site.base_url)
     address = origins.locate(url)
     if address is None:
         raise BadInputError(

@@ -2,12 +2,13 @@
 
 import gzip
 import io
+import re
 import zlib
 from codecs import BOM_UTF8
-from datetime import UTC, datetime
 from xml.parsers import expat
 
 from foodchi.crawler.sites.base import DriftError, Link, PageError
+from foodchi.crawler.sites.dates import read_time
 
 MAX_BYTES = 50 * 2**20
 """The protocol's limit on a sitemap once unpacked."""
@@ -15,8 +16,14 @@ MAX_ENTRIES = 200_000
 """The protocol says 50,000, but a site that overshoots should not cost us the whole shard."""
 
 _GZIP_MAGIC = b"\x1f\x8b"
+_ROOT = re.compile(rb"<(?:\w+:)?(?:urlset|sitemapindex)[\s>/]")
+_HEAD_BYTES = 4096
 _ROOT_DEPTH, _ENTRY_DEPTH, _FIELD_DEPTH = 1, 2, 3
 _MAX_DEPTH = 20
+
+
+def is_sitemap(body: bytes) -> bool:
+    return body.startswith(_GZIP_MAGIC) or bool(_ROOT.search(body, 0, _HEAD_BYTES))
 
 
 def read_sitemap(body: bytes) -> list[Link]:
@@ -90,12 +97,3 @@ class _Entries:
 
 def _local(name: str) -> str:
     return name.rpartition(" ")[2]
-
-
-def read_time(text: str) -> datetime | None:
-    """An ISO 8601 date or time in UTC, which is assumed when it names no zone. None if it is not one."""
-    try:
-        time = datetime.fromisoformat(text)
-        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
-        return None

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from datetime import timedelta, timezone
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -20,12 +21,15 @@ from foodchi.crawler.sites.base import (
     User,
 )
 from foodchi.crawler.sites.markup import Scope, href_of, links_in, page_number, required, split_on, text_of
+from foodchi.crawler.sites.schemaorg import linked_recipes, published_at
+from foodchi.crawler.sites.scrapers import minutes_of
 from foodchi.crawler.sites.sitemap import read_sitemap
 
 WRAPPER = "div.rl-show"
 OWNER = "div.rl-summary a.avatar-link"
 CARDS = "div.normal-recipe-list > ul > li"
 CARD_NAME = "p.name > a"
+CATEGORIES = "div.recipe-cats a"
 RECIPE_LINKS = 'a[href*="/recipe/"]'
 LIST_LINKS = 'a[href*="/recipe_list/"]'
 
@@ -34,9 +38,11 @@ _RECIPE = re.compile(r"/recipe/([0-9]{1,30})(?:/?$|/?[?#])")
 _COOK = re.compile(r"/cook/([0-9]{1,30})\b")
 _INDEX = re.compile(r"(|/explore|/explore/menu/(?:collect|pop))/?")
 _SHARD = re.compile(r"/sitemap/(recipe_list|recipe)_[0-9]+\.xml(?:\.gz)?")
-_CAPTCHA = re.compile(r"<title[^>]*>\s*滑动验证".encode())
+_CAPTCHA = re.compile(r"<title[^>]*>\s*滑动验证")
+_CAPTCHA_BYTES = 65_536
+_CHINA = timezone(timedelta(hours=8))
 # Indexes are reached by plain links, so nothing else would stop a pager that never ends.
-_LAST_INDEX_PAGE = 1000
+_MAX_INDEX_PAGE = 1000
 
 
 class Xiachufang(Site):
@@ -67,7 +73,7 @@ class Xiachufang(Site):
             return Address(self.list_url(match[1], page), "list", list_id=match[1], page=page)
         if match := _RECIPE.match(parts.path):
             return Address(self._recipe_url(match[1]), "recipe", recipe_id=match[1])
-        if (match := _INDEX.fullmatch(parts.path)) and page <= _LAST_INDEX_PAGE:
+        if (match := _INDEX.fullmatch(parts.path)) and page <= _MAX_INDEX_PAGE:
             return Address(_paged(f"{self._origin}{match[1]}/", page), "index")
         if match := _SHARD.fullmatch(parts.path):
             kind = "list-sitemap" if match[1] == "recipe_list" else "recipe-sitemap"
@@ -81,7 +87,9 @@ class Xiachufang(Site):
         if super().is_blocked(response) or "/auth/humancheck" in (response.redirect or response.url):
             return True
         # Users choose titles too, but their pages have a heading, which the challenge lacks.
-        return bool(_CAPTCHA.search(response.body)) and b"page-title" not in response.body
+        if b"page-title" in response.body:
+            return False
+        return bool(_CAPTCHA.search(response._replace(body=response.body[:_CAPTCHA_BYTES]).text))
 
     def parse(self, address: Address, response: Response) -> Page:
         if address.kind.endswith("sitemap"):
@@ -116,7 +124,7 @@ class Xiachufang(Site):
     def _pager(self, address: Address, html: LexborHTMLParser) -> Pager:
         if step := html.css_first("div.pager .next"):
             return Pager.NEXT if step.tag == "a" else Pager.LAST
-        # A link to a later page betrays a pager that we no longer recognise.
+        # A link to a later page means that there is a pager, in markup that we no longer recognise.
         for link in links_in(html, 'a[href*="page="]', address.url):
             target = self.locate(link.url)
             if target and target.list_id == address.list_id and target.page > address.page:
@@ -161,7 +169,13 @@ class Xiachufang(Site):
         title = text_of(required(html, "h1.page-title"))
         ingredients = "、".join(map(text_of, html.css("div.ings td.name")))
         page = Page(links=list(links_in(html, f"{LIST_LINKS}, {RECIPE_LINKS}", address.url)))
-        page.recipes = [self._recipe(address.url.split("/")[-2], title, ingredients, page.missing)]
+        recipe = self._recipe(address.url.split("/")[-2], title, ingredients, page.missing)
+        # The JSON-LD keywords are mostly phrases for search engines, so the tags are the page's categories.
+        tags = list(dict.fromkeys(filter(None, map(text_of, html.css(CATEGORIES)))))
+        data = next(iter(linked_recipes(html)), {})
+        page.recipes = [
+            recipe._replace(tags=tags, minutes=minutes_of(data), published_at=published_at(data, _CHINA))
+        ]
         return page
 
     def _recipe(self, recipe_id: str, title: str, ingredients: str, missing: Counter[str]) -> Recipe:

@@ -13,7 +13,12 @@ app = typer.Typer()
 
 @app.command()
 def parse(
-    site: Annotated[str, typer.Argument(metavar="SITE", help="xiachufang, foodcom or a plug-in site.")],
+    site: Annotated[
+        str,
+        typer.Argument(
+            metavar="SITE", help="xiachufang, foodcom, a plug-in site, or https://HOST for any other."
+        ),
+    ],
     url: Annotated[str, typer.Argument(metavar="URL", help="The address that the page was saved from.")],
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The saved page, feed or sitemap.")],
     base_url: Annotated[

@@ -1,0 +1,1 @@
+"""Any site with schema.org recipes, known only by its address."""
