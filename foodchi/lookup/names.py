@@ -4,8 +4,8 @@ import bisect
 import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
-from typing import Self
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import sqlalchemy as sa
 from rapidfuzz import fuzz, process
@@ -14,10 +14,10 @@ from rapidfuzz.distance import OSA
 from foodchi.db.sites import Site
 from foodchi.db.text import storable
 from foodchi.errors import BadInputError, NotFoundError
-from foodchi.etl.dishes.dictionary import Entry
+from foodchi.etl.dishes import stored
+from foodchi.etl.dishes.describe import describe
+from foodchi.etl.dishes.matcher import Matcher
 from foodchi.etl.dishes.pinyin import pinyin
-from foodchi.etl.dishes.rules import Rules
-from foodchi.etl.dishes.stored import rules
 from foodchi.etl.dishes.text import fold, is_chinese
 from foodchi.lookup.dishes import Dish, called, label, of_site
 from foodchi.lookup.limits import LONGEST_NAME
@@ -26,16 +26,16 @@ from foodchi.lookup.translations import Translations
 _Translate = Callable[[Dish], tuple[str, str]]
 
 _SUGGESTIONS = 5
-_SUGGESTED_AMONG = 20_000
-_LEAST_LIKENESS = 60
+_MAX_GUESSED_AMONG = 20_000
+_MIN_LIKENESS = 60
+# Two Chinese characters say as much as a whole English word.
+_MIN_CHINESE_LIKENESS = 50
+# A dish's name, its translation and its pinyin.
 _SPELLINGS_EACH = 3
 _BATCH = 2000
-# The mapping's confidence in a title of which it understood every word.
-_SURE = 0.85
+# The mapping has this confidence in a title of which it understood every word.
+_MIN_CONFIDENCE = 0.85
 _PUNCTUATION = re.compile(r"[^\w\n ][^\w\n]*")
-
-# A matcher is slow to build, and the same for every site until the user's dictionary or pins change.
-_matcher = lru_cache(1)(Rules.matcher)
 
 
 class UnknownDishError(NotFoundError):
@@ -47,8 +47,14 @@ class UnknownDishError(NotFoundError):
         self.suggestions = suggestions
 
 
+class Results(NamedTuple):
+    dishes: list[Dish]
+    guessed: bool
+    """True if no dish matches, and these are only near to what was typed."""
+
+
 class _Lines:
-    """Many short texts, searched as one string: far quicker than a loop over them."""
+    """Many short texts, searched as one string, which is far quicker than a loop over them."""
 
     def __init__(self, lines: list[str]) -> None:
         self._text = "\n ".join(["", *lines])
@@ -69,44 +75,38 @@ class DishNames:
         self,
         dishes: list[Dish],
         translate: _Translate = lambda dish: (dish.name_en or "", dish.pinyin or ""),
-        read_title: Callable[[str], list[str]] = lambda _: [],
-        entries: Sequence[Entry] = (),
+        matcher: Matcher | None = None,
     ) -> None:
-        """`read_title` gives the names of the dish that a title surely is, or none."""
+        """With a `matcher`, aliases, synonyms and whole titles are understood too."""
         self.dishes = dishes
         self.by_name = {dish.name: dish for dish in dishes}
-        self._read_title = read_title
+        self._matcher = matcher
         # A batch at a time is as quick as all at once, and lets other threads run in between.
         batches = [
             _plain(_as_lines(dishes[at : at + _BATCH], translate)) for at in range(0, len(dishes), _BATCH)
         ]
         # A key has no spaces, since pinyin is typed both ways.
         self._keys = [key for batch in batches for key in batch.replace(" ", "").split("\n")]
-        self._spaced_lines = _Lines([line for batch in batches for line in batch.split("\n")])
-        self._key_lines = _Lines(self._keys)
+        self._spaced = [line for batch in batches for line in batch.split("\n")]
+        self._spaced_lines, self._key_lines = _Lines(self._spaced), _Lines(self._keys)
         self._by_key: dict[str, Dish] = {}
         # Later entries win: a dish's own name over another's translation, and that over pinyin.
         for kind in reversed(range(_SPELLINGS_EACH)):
             self._by_key.update(zip(self._keys[kind::_SPELLINGS_EACH][::-1], dishes[::-1], strict=False))
         self._by_key.pop("", None)
-        self._misspellable = {
-            _key(alias): dish
-            for entry in entries
+        self._aliases = {
+            " ".join(_plain(fold(alias)).split()): dish
+            for entry in (matcher.entries if matcher else ())
+            if entry.aliases and (dish := next(filter(None, map(self.exactly, entry.names)), None))
             for alias in entry.aliases
-            if not is_chinese(alias) and (dish := self.exactly(entry.name_in("en")))
+        }
+        self._misspellable = {
+            _key(alias): dish for alias, dish in self._aliases.items() if not is_chinese(alias)
         } | self._by_key
-        self._by_length: dict[int, list[str]] = {}
-        for key in self._misspellable:
-            self._by_length.setdefault(len(key), []).append(key)
 
     @classmethod
     def load(cls, connection: sa.Connection, site: Site) -> Self:
-        titles = _matcher(rules(connection))
-
-        def read_title(text: str) -> list[str]:
-            return titles.names(text) if (titles.match(text).confidence or 0) >= _SURE else []
-
-        return cls(of_site(connection, site), Translations(connection), read_title, titles.entries)
+        return cls(of_site(connection, site), Translations(connection), stored.matcher(connection))
 
     @classmethod
     def enough_for(cls, connection: sa.Connection, site: Site, typed: Sequence[str]) -> Self:
@@ -115,7 +115,7 @@ class DishNames:
         return few if all(map(few.exactly, typed)) else cls.load(connection, site)
 
     def exactly(self, typed: str) -> Dish | None:
-        return self.by_name.get(typed) or self._by_key.get(_key(typed))
+        return self.by_name.get(typed) or self._by_key.get(_key(typed)) or self._by_key.get(_key(fold(typed)))
 
     def understand(self, typed: str) -> Dish:
         """The one dish that is meant. Anything less sure is an error that holds suggestions."""
@@ -123,36 +123,82 @@ class DishNames:
             raise BadInputError(f"A dish's name has at most {LONGEST_NAME} characters.")
         if dish := self._meant(storable(typed)):
             return dish
-        raise UnknownDishError(typed, self.search(typed, _SUGGESTIONS))
+        raise UnknownDishError(typed, self.find(typed, _SUGGESTIONS).dishes)
+
+    def find(self, typed: str, top: int) -> Results:
+        """The search behind every box: dishes whose names hold the text, or failing that are near to it."""
+        typed = storable(typed)
+        text = " ".join(_plain(fold(typed)).split())
+        if not text:
+            return Results([] if typed.strip() else self.dishes[:top], False)
+        holding = _first(self._holding(text), top)
+        exact = self.exactly(typed) or self._aliases.get(text)
+        if len(holding) < top and (usual := self._in_usual_words(text)) != text:
+            holding += _first(self._holding(usual), top)
+        if holding:
+            return Results(_first(iter([exact, *holding]), top), False)
+        if meant := self._meant(typed):
+            return Results([meant], False)
+        if is_chinese(text) and len(text) > 1:
+            # Chinese is typed by sound, so 宫宝 may be a slip for 宫保.
+            holding = _first(self._holding(pinyin(text)), top)
+        guesses = _first(iter([*holding, self._base_of(typed), *self._resembling(_key(text), top)]), top)
+        return Results(guesses, bool(guesses))
 
     def search(self, typed: str, top: int) -> list[Dish]:
-        """Dishes whose names hold the text, or failing that resemble it."""
-        key = _key(typed)
-        if not key:
-            return [] if typed.strip() else self.dishes[:top]
+        return self.find(typed, top).dishes
+
+    def _holding(self, text: str) -> Iterator[Dish]:
+        """Dishes with the text in a name, then in an alias, and then with its words in any order."""
         # 鸡 may be anywhere in a name, but "tea" must start a word, or it would find steak.
-        start = "" if is_chinese(key) else " "
-        lines = itertools.chain(
-            self._spaced_lines.holding(start + " ".join(_plain(typed).split())),
-            self._key_lines.holding(start + key),
+        parts = [("" if is_chinese(word) else " ") + word for word in text.split()]
+        start = "" if is_chinese(text) else " "
+        yield from map(self._dish_at, self._spaced_lines.holding(start + text))
+        yield from map(self._dish_at, self._key_lines.holding(start + _key(text)))
+        yield from (dish for alias, dish in self._aliases.items() if start + text in f" {alias}")
+        if len(parts) > 1:
+            for line in self._spaced_lines.holding(max(parts, key=len)):
+                # Syllables of pinyin in another order are another dish.
+                is_pinyin = line % _SPELLINGS_EACH == _SPELLINGS_EACH - 1
+                if not is_pinyin and all(part in f" {self._spaced[line]}" for part in parts):
+                    yield self._dish_at(line)
+
+    def _in_usual_words(self, text: str) -> str:
+        """The text in the words that dishes are named with: 番茄 for 西红柿, and eggplant for aubergine."""
+        if self._matcher is None:
+            return text
+        language = self._matcher.chinese if is_chinese(text) else self._matcher.english
+        words = language.all_words(text)
+        usual = language.space.join(
+            word.parts[0].word if len(word.parts) == 1 else word.text for word in words
         )
-        holding = list(map(self._dish_at, itertools.islice(lines, 2 * _SPELLINGS_EACH * top)))
-        best = self.exactly(typed) if holding else self._meant(typed)
-        return list(dict.fromkeys(filter(None, [best, *(holding or self._resembling(key, top))])))[:top]
+        return " ".join(_plain(usual).split()) or text
 
     def _meant(self, typed: str) -> Dish | None:
-        if dish := self.exactly(typed) or self.exactly(fold(typed)):
+        if dish := self.exactly(typed):
             return dish
-        if names := self._read_title(typed):
+        if self._matcher and (self._matcher.match(typed).confidence or 0) >= _MIN_CONFIDENCE:
             # A real dish that this site lacks is no misspelling: 红烧羊肉 must not become 红烧肉.
-            return next(filter(None, map(self.exactly, names)), None)
+            return next(filter(None, map(self.exactly, self._matcher.names(typed))), None)
         return self._misspelt(_key(fold(typed)))
+
+    def _base_of(self, typed: str) -> Dish | None:
+        """The base of a dish that the site lacks."""
+        name = self._matcher.match(typed).dish if self._matcher else None
+        return self.exactly(describe(self._matcher, name).base) if self._matcher and name else None
 
     def _misspelt(self, key: str) -> Dish | None:
         if not is_chinese(key):
             return self._only_near(key, 0 if len(key) < 5 else 1 if len(key) < 9 else 2)
         # Chinese is typed by sound, so most slips are a character that sounds the same.
         return self._by_key.get(_key(pinyin(key))) or self._only_near(key, 1 if len(key) >= 4 else 0)
+
+    @cached_property
+    def _by_length(self) -> dict[int, list[str]]:
+        by_length: dict[int, list[str]] = {}
+        for key in self._misspellable:
+            by_length.setdefault(len(key), []).append(key)
+        return by_length
 
     def _only_near(self, key: str, edits: int) -> Dish | None:
         """The nearest dish within this many edits, unless another is as near."""
@@ -163,9 +209,8 @@ class DishNames:
         return nearest.pop() if len(nearest) == 1 else None
 
     def _resembling(self, key: str, top: int) -> list[Dish]:
-        keys = self._keys[: _SUGGESTED_AMONG * _SPELLINGS_EACH]
-        # Two characters say as much as a whole English word.
-        least = 50 if is_chinese(key) else _LEAST_LIKENESS
+        keys = self._keys[: _MAX_GUESSED_AMONG * _SPELLINGS_EACH]
+        least = _MIN_CHINESE_LIKENESS if is_chinese(key) else _MIN_LIKENESS
         alike = process.extract(key, keys, scorer=fuzz.ratio, score_cutoff=least, limit=_SPELLINGS_EACH * top)
         return [self._dish_at(line) for _, _, line in alike]
 
@@ -173,8 +218,21 @@ class DishNames:
         return self.dishes[line // _SPELLINGS_EACH]
 
 
+def _first(dishes: Iterator[Dish | None], top: int) -> list[Dish]:
+    """The first few different dishes."""
+    found: dict[Dish, None] = {}
+    for dish in filter(None, dishes):
+        if len(found) >= top:
+            break
+        found[dish] = None
+    return list(found)
+
+
 def _as_lines(dishes: list[Dish], translate: _Translate) -> str:
-    names = (name for dish in dishes for name in (dish.name, *translate(dish)))
+    # A Chinese name, which has pinyin, is folded already. One in another language still has its accents.
+    names = (
+        name for dish in dishes for name in (dish.name if dish.pinyin else fold(dish.name), *translate(dish))
+    )
     return "\n".join(name.replace("\n", " ") for name in names)
 
 

@@ -3,9 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from foodchi.db import schema, sites
-from foodchi.lookup.dishes import Dish
+from foodchi.etl.job import run_etl
+from foodchi.lookup.dishes import Dish, variants
 from foodchi.lookup.names import DishNames, UnknownDishError
-from tests.support import query
+from tests.support import add_stars, query
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +65,39 @@ def test_another_dish_is_suggested_but_never_assumed(names, typed, suggested):
 
 
 def test_english_dishes_are_searched_in_chinese_too(names):
-    assert [dish.name for dish in names.search("香蕉", 9)] == ["banana bread"]
+    assert [dish.name for dish in names.find("香蕉", 9).dishes] == ["banana bread"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "first", "guessed"),
+    [
+        ("宮保", "宫保鸡丁", False),
+        ("mápó", "麻婆豆腐", False),
+        ("西红柿", "番茄炒蛋", False),
+        ("red-cooked", "红烧肉", False),
+        ("bread banana", "banana bread", False),
+        ("kung pao chiken", "宫保鸡丁", False),
+        ("弓宝", "宫保鸡丁", True),
+        ("红烧羊肉", "红烧肉", True),
+        ("walnut espresso brownies", "brownies", True),
+    ],
+)
+def test_parts_match_as_whole_names_do_and_guesses_are_marked(names, typed, first, guessed):
+    results = names.find(typed, 5)
+    assert (results.dishes[0].name, results.guessed) == (first, guessed)
+
+
+def test_a_name_that_is_only_a_base_dish_is_found_with_its_variants(database):
+    titles = {"1": "tofu pad thai", "2": "shrimp pad thai", "3": "lasagna"}
+    site = add_stars(database, [("ann", "1"), ("ann", "2"), ("bo", "2")], titles)
+    run_etl(database, site)
+    run_etl(database, add_stars(database, [("cy", "1")], {"1": "chicken pad thai"}, site="other"))
+    with database.read() as connection:
+        base = DishNames.enough_for(connection, site, ["pad thai"]).understand("pad thai")
+        names = DishNames.load(connection, site)
+        assert names.understand("Pad Thia") == base == names.find("pad t", 5).dishes[0]
+        found = variants(connection, site, base.id)
+    assert [(dish.name, dish.users) for dish in found] == [("shrimp pad thai", 2), ("tofu pad thai", 1)]
 
 
 def test_a_slip_between_two_dishes_is_not_guessed():
@@ -78,7 +111,9 @@ def test_a_dish_s_own_name_beats_a_better_liked_dish_s_translation():
 
 def test_search_puts_the_exact_name_first_and_matches_starts_of_words():
     names = named(("steak",), ("奶茶", "milk tea", "nai cha"), ("tea",), ("茶叶蛋", "tea eggs", "cha ye dan"))
-    found = {typed: [dish.name for dish in names.search(typed, 9)] for typed in ("tea", "茶", "naic", "ye d")}
+    found = {
+        text: [dish.name for dish in names.find(text, 9).dishes] for text in ("tea", "茶", "naic", "ye d")
+    }
     assert found == {
         "tea": ["tea", "奶茶", "茶叶蛋"],
         "茶": ["奶茶", "茶叶蛋"],
@@ -91,7 +126,7 @@ def test_search_puts_the_exact_name_first_and_matches_starts_of_words():
 def test_any_dish_is_found_by_its_name_whatever_it_holds(dishes, typed):
     names = named(*((name,) for name in dishes))
     assert [names.understand(name).name for name in dishes] == dishes
-    assert len(names.search(typed, 3)) <= 3
+    assert len(names.find(typed, 3).dishes) <= 3
 
 
 def test_similar_shows_the_view_and_the_dish_that_was_understood(cli, kitchen):
