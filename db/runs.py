@@ -5,6 +5,7 @@ import secrets
 import socket
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,7 +16,7 @@ from foodchi.db.dialect import now
 from foodchi.db.engine import Database, explain
 from foodchi.db.tables.core import runs
 from foodchi.db.text import storable
-from foodchi.errors import FoodchiError, StoppedError
+from foodchi.errors import BadInputError, FoodchiError, StoppedError
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +30,9 @@ class Run:
     id: int
     detail: str = ""
     facts: dict[str, Any] = field(default_factory=dict)
+
+
+_started: ContextVar[list[Run]] = ContextVar("started")
 
 
 @contextmanager
@@ -46,12 +50,35 @@ def record(database: Database, job: str, site: str | None, *, alone: bool = True
         sign_of_life = f"run {secrets.token_hex(8)}"
         held.enter_context(locks.hold(database, sign_of_life))
         run = _start(database, job, site, sign_of_life)
+        _started.get([]).append(run)
         try:
             yield run
         except BaseException as error:
             _finish_badly(database, run, error)
             raise
         _finish(database, run, "ok")
+
+
+@contextmanager
+def collected() -> Iterator[list[Run]]:
+    """The runs that `record` starts inside this block."""
+    token = _started.set([])
+    try:
+        yield _started.get()
+    finally:
+        _started.reset(token)
+
+
+def record_failure(
+    database: Database, job: str, site: str, detail: str, cause: str | None = None, patience: float = 3600
+) -> None:
+    """Add a failed run for a job that did not get far enough to record one."""
+    row = runs.insert().values(job=job, site=site, host=socket.gethostname(), lock="", started_at=now())
+    facts = {"cause": cause} if cause else {}
+    with database.write(patience) as connection:
+        connection.execute(
+            row.values(status="failed", finished_at=now(), detail=storable(detail), facts=facts)
+        )
 
 
 def unfinished(database: Database) -> dict[int, bool]:
@@ -62,13 +89,18 @@ def unfinished(database: Database) -> dict[int, bool]:
     return {run_id: locks.is_held(database, lock) for run_id, lock in rows}
 
 
+def dead(database: Database) -> list[int]:
+    """The runs that are still marked running, though their process has died."""
+    return [run_id for run_id, alive in unfinished(database).items() if not alive]
+
+
 def fail_killed(database: Database) -> None:
     """Mark as failed the runs whose process has died."""
-    if dead := [run_id for run_id, alive in unfinished(database).items() if not alive]:
+    if killed := dead(database):
         with database.write() as connection:
             connection.execute(
                 runs.update()
-                .where(runs.c.id.in_(dead), runs.c.status == "running")
+                .where(runs.c.id.in_(killed), runs.c.status == "running")
                 .values(status="failed", finished_at=now(), detail=KILLED)
             )
 
@@ -97,10 +129,17 @@ def _finish_badly(database: Database, run: Run, error: BaseException) -> None:
             status, run.detail, run.facts["cause"] = "stopped", str(error), error.cause
         case KeyboardInterrupt():
             status, run.detail, run.facts["cause"] = "stopped", "Interrupted.", "interrupted"
+            if error.args == ("SIGTERM",):
+                run.detail, run.facts["signal"] = "Ended by SIGTERM before it had finished.", "SIGTERM"
+        case BadInputError():
+            run.detail = str(error)
+            run.facts.setdefault("cause", "bad-input")
         case FoodchiError():
             run.detail = str(error)
         case sa.exc.DBAPIError():
             run.detail = f"Database error: {explain(error)}"
+        case OSError(strerror=str(reason)):
+            run.detail = f"System error: {reason}."
         case _:
             # The text of an error that we did not foresee could hold anything, secrets included.
             run.detail = f"{type(error).__name__}; the job's log has the details."

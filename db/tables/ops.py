@@ -12,9 +12,11 @@ schedulers = sa.Table(
     sa.Column("seen_at", sa.Double, nullable=False),
     sa.Column("timezone", sa.Text, nullable=False),
     sa.Column("lines", sa.JSON, nullable=False),  # The cron line of each job.
+    sa.Column("sites", sa.JSON),  # The sites of each job. A job that is left out covers every site.
 )
 
-# `job` is "train", or "crawl" and a site. `tick` is the time that the cron line named.
+# `job` is a job and a site, like "train foodcom", and `tick` is the time that the cron line named.
+# A row for "train" alone marks when training was first scheduled.
 ticks = sa.Table(
     "fc_ticks",
     metadata,
@@ -23,7 +25,7 @@ ticks = sa.Table(
     sa.Column("finished", sa.Boolean, nullable=False),
     sa.Column("claimed_at", sa.Double, nullable=False),
     sa.Column("lock", sa.Text),  # Held by the scheduler that has the tick. NULL once it hands it back.
-    sa.Column("deaths", sa.Integer, nullable=False),  # Schedulers that died while they had it.
+    sa.Column("deaths", sa.Integer, nullable=False),  # How many schedulers died while they had it.
 )
 
 # A problem that one channel has been told of, until it has also been told of the recovery.

@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import nullcontext
 from dataclasses import asdict
 from typing import Annotated, Literal
 
@@ -10,6 +11,7 @@ import typer
 from foodchi import logs
 from foodchi.cli import output
 from foodchi.cli.options import ConfigOption, DbOption, JsonOption, SiteOption, load_config
+from foodchi.cli.status import plain, problem_lines
 from foodchi.errors import BadInputError, FoodchiError
 
 app = typer.Typer()
@@ -28,9 +30,9 @@ def run(
     as_json: JsonOption = False,
     json_logs: JsonLogsOption = False,
 ) -> None:
-    """Crawl the configured sites, map their titles and retrain, once.
+    """Import and crawl the configured sites, map their titles and retrain, once.
 
-    A crawl that fails does not stop training, and unchanged data is not retrained.
+    An import or a crawl that fails does not stop training, and unchanged data is not retrained.
 
     \b
     Example:
@@ -39,13 +41,15 @@ def run(
     from foodchi.ops.scheduling.once import run_once
 
     _choose_log_format(json_logs)
-    outcomes = run_once(load_config(config, db, site), config)
-    steps = [asdict(outcome) for outcome in outcomes]
+    results, found = run_once(load_config(config, db, site), config)
+    steps = [asdict(result) for result in results]
     if as_json:
-        output.print_json({"steps": steps})
+        output.print_json({"steps": steps, "problems": plain([asdict(each) for each in found])})
     else:
         output.print_table([step | {"exit_status": None} for step in steps])
-    statuses = {outcome.exit_status for outcome in outcomes} - {0}
+        for line in problem_lines(found):
+            output.print_line(line)
+    statuses = {result.exit_status for result in results} - {0}
     # Status 2 would promise that nothing was changed.
     raise typer.Exit(0 if not statuses else 3 if statuses == {3} else 1)
 
@@ -61,8 +65,8 @@ def schedule(
     config: ConfigOption = None,
     site: SiteOption = None,
     only: Annotated[
-        Literal["crawl", "train"] | None,
-        typer.Option("--only", help="Leave the other job to other machines."),
+        Literal["import", "crawl", "train"] | None,
+        typer.Option("--only", help="Leave the other jobs to other machines."),
     ] = None,
     check: Annotated[
         bool, typer.Option("--check", help="Check the config, print the next run times, and exit.")
@@ -70,9 +74,10 @@ def schedule(
     as_json: JsonOption = False,
     json_logs: JsonLogsOption = False,
 ) -> None:
-    """Run crawl, etl and train on the config's cron lines, until stopped.
+    """Run import, crawl, etl and train on the config's cron lines, until stopped.
 
-    Start it on several machines to share the work: all join each crawl, and one trains.
+    Start it on several machines to share the work: all join each crawl, and each site is
+    imported and trained by one of them.
 
     \b
     Example:
@@ -81,13 +86,19 @@ def schedule(
     from foodchi.db import schema
     from foodchi.db.engine import Database
     from foodchi.ops.monitoring.monitor import Monitor
+    from foodchi.ops.monitoring.reporting import refusal_reported
     from foodchi.ops.scheduling import preflight
     from foodchi.ops.scheduling.jobs import Jobs
     from foodchi.ops.scheduling.scheduler import Scheduler
 
     _choose_log_format(json_logs)
     settings = load_config(config, db, site)
-    crons = preflight.check_schedule(settings, only)
+    plan = preflight.check_schedule(settings, only)
+    for job, check_site in preflight.CHECKS.items():
+        for name in (name for name in plan.sites[job] if plan.line_for(job, name)):
+            with nullcontext() if check else refusal_reported(settings, job, name):
+                check_site(settings, name)
+    crons = plan.crons()
     coming = {
         job: [cron.local(tick).isoformat(" ", "minutes") for tick in cron.coming(time.time(), _TICKS_SHOWN)]
         for job, cron in crons.items()
@@ -103,7 +114,7 @@ def schedule(
             monitor = Monitor(watched, settings)
             monitor.await_database()
             with schema.open_for_writing(settings.database) as database:
-                Scheduler(Jobs(database, settings, config, unattended=True), monitor, crons).run()
+                Scheduler(Jobs(database, settings, config, unattended=True), monitor, plan).run()
 
 
 @app.command()

@@ -1,7 +1,7 @@
 """`foodchi status`: is it working, and if not, what do I do?"""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,12 +13,13 @@ from foodchi.cli.options import ConfigOption, DbOption, JsonOption, SiteOption, 
 from foodchi.wording import counted, span
 
 if TYPE_CHECKING:
-    from foodchi.ops.monitoring.status import Crawl, Status
+    from foodchi.ops.monitoring.health import Crawl, Health
+    from foodchi.ops.monitoring.problems import Problem
 
 app = typer.Typer()
 
-_AILING_PROXIES_SHOWN = 5
-_DETAIL_WIDTH = 80
+_MAX_AILING_PROXIES = 5
+_MAX_DETAIL_WIDTH = 80
 _TIME_KEYS = ("now", "since", "until")
 
 
@@ -33,20 +34,21 @@ def status(
     site: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show problems and their fixes, crawl progress, proxy health, last runs and the age of the lists.
+    """Show problems and their fixes, crawl progress, proxy health, each job, and the age of the lists.
 
     \b
     Example:
       foodchi status --check
     """
     from foodchi.db import schema
-    from foodchi.ops.monitoring.status import read
+    from foodchi.ops.monitoring.health import read
 
     settings = load_config(config, db, site)
     with schema.open_for_reading(settings.database) as database:
         found = read(database, settings, settings.site)
     if as_json:
-        output.print_json({"ok": found.ok, **_plain(asdict(found)), "next": _next_ticks(found)})
+        document = asdict(found) | {"runs": [asdict(run) for run in found.runs]}
+        output.print_json({"ok": found.ok, **plain(document), "next": _next_ticks(found)})
     else:
         for line in _verdict(found):
             output.print_line(line)
@@ -56,16 +58,22 @@ def status(
         raise typer.Exit(1)
 
 
-def _verdict(found: "Status") -> Iterator[str]:
-    yield "OK: nothing is stale or failing." if found.ok else f"{counted(len(found.problems), 'problem')}:"
-    for problem in found.problems:
+def problem_lines(problems: Sequence["Problem"]) -> Iterator[str]:
+    if problems:
+        yield f"{counted(len(problems), 'problem')}:"
+    for problem in problems:
         yield f"* {problem.title}. {problem.detail}"
+        yield f"  Since: {problem.when}"
         yield f"  Fix: {problem.fix}"
+
+
+def _verdict(found: "Health") -> Iterator[str]:
+    yield from ["OK: nothing is stale or failing."] if found.ok else problem_lines(found.problems)
     for note in found.notes:
         yield f"Note: {note}"
 
 
-def _print_details(found: "Status") -> None:
+def _print_details(found: "Health") -> None:
     def ago(moment: float) -> str:
         return f"{span(found.now - moment)} ago"
 
@@ -83,23 +91,25 @@ def _print_details(found: "Status") -> None:
         }
         for each in found.lists
     ]
-    runs = [
+    jobs = [
         {
-            "site": run.site,
-            "job": run.job,
-            "status": run.status,
-            "started": ago(run.started_at),
-            "detail": _clipped(run.detail or ""),
+            "site": each.site,
+            "job": each.job,
+            "state": each.state,
+            "last run": ago(each.last_run.started_at) if each.last_run else "never",
+            "last good": ago(each.last_ok_at) if each.last_ok_at else None,
+            "next": f"in {span(each.next_at - found.now)}" if each.next_at else None,
+            "detail": _clipped(each.last_run.detail or "") if each.last_run else None,
         }
-        for run in found.runs
+        for each in found.jobs
     ]
-    for title, rows in (("Lists", lists), ("Last runs", runs)):
+    for title, rows in (("Lists", lists), ("Jobs", jobs)):
         if rows:
             output.print_table(rows, f"\n{title}")
 
 
-def _schedule(found: "Status") -> str:
-    hosts = sorted({each.host for each in found.schedulers if each.alive(found.now)})
+def _schedule(found: "Health") -> str:
+    hosts = sorted({each.host for each in found.live_schedulers})
     if not hosts:
         return "Schedule: no scheduler is running."
     coming = ", ".join(f"{job} in {span(tick - found.now)}" for job, tick in found.next_ticks().items())
@@ -122,28 +132,28 @@ def _crawl(crawl: "Crawl", now: float) -> Iterator[str]:
         states = Counter(each.state for each in proxies)
         yield f"  Proxies: {', '.join(f'{count:,} {state}' for state, count in sorted(states.items()))}."
         ailing = [each for each in proxies if each.state in ("dead", "resting")]
-        for each in ailing[:_AILING_PROXIES_SHOWN]:
+        for each in ailing[:_MAX_AILING_PROXIES]:
             yield f"    {each.proxy} is {each.state}: {_clipped(each.last_error or 'it was blocked')}"
-        if len(ailing) > _AILING_PROXIES_SHOWN:
+        if len(ailing) > _MAX_AILING_PROXIES:
             yield "    --json lists the rest."
 
 
 def _clipped(text: str) -> str:
-    return text if len(text) <= _DETAIL_WIDTH else f"{text[: _DETAIL_WIDTH - 1]}…"
+    return text if len(text) <= _MAX_DETAIL_WIDTH else f"{text[: _MAX_DETAIL_WIDTH - 1]}…"
 
 
-def _next_ticks(found: "Status") -> dict[str, datetime]:
+def _next_ticks(found: "Health") -> dict[str, datetime]:
     return {job: datetime.fromtimestamp(tick, UTC) for job, tick in found.next_ticks().items()}
 
 
-def _plain(value: Any, key: str = "") -> Any:
+def plain(value: Any, key: str = "") -> Any:
     """Ready for JSON: named tuples as objects, and seconds since 1970 as times."""
     if hasattr(value, "_asdict"):
         value = value._asdict()
     if isinstance(value, dict):
-        return {name: _plain(each, name) for name, each in value.items()}
+        return {name: plain(each, name) for name, each in value.items()}
     if isinstance(value, list):
-        return [_plain(each) for each in value]
-    if isinstance(value, float) and (key.endswith("_at") or key in _TIME_KEYS):
+        return [plain(each) for each in value]
+    if isinstance(value, float | int) and (key.endswith("_at") or key in _TIME_KEYS):
         return datetime.fromtimestamp(value, UTC)
     return value

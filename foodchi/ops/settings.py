@@ -57,6 +57,7 @@ LongerThanZero = Annotated[Duration, Field(gt=timedelta(0))]
 
 
 class ScheduleSettings(Settings):
+    import_: CronLine | None = Field(None, alias="import")
     crawl: CronLine | None = None
     train: CronLine | None = None
     timezone: Annotated[str, AfterValidator(_timezone)] = "UTC"
@@ -67,7 +68,8 @@ class ScheduleSettings(Settings):
     @property
     def lines(self) -> dict[str, str]:
         """The cron line of each job that has one."""
-        return {job: line for job, line in (("crawl", self.crawl), ("train", self.train)) if line}
+        lines = {"import": self.import_, "crawl": self.crawl, "train": self.train}
+        return {job: line for job, line in lines.items() if line}
 
 
 class AlertSettings(Settings):
@@ -75,5 +77,6 @@ class AlertSettings(Settings):
     urls: Annotated[list[SecretStr] | None, BeforeValidator(_spaced_list)] = None
     heartbeat_url: Annotated[SecretStr, AfterValidator(_web_address)] | None = None
     stale_after: LongerThanZero | None = None
+    overdue_after: LongerThanZero | None = None
     quiet_crawls: int = Field(3, ge=0, le=30)
     unreachable_after: Duration = timedelta(minutes=2)

@@ -16,6 +16,8 @@ from aiosmtpd.controller import Controller
 from foodchi.db import tables
 from foodchi.db.engine import Database
 from foodchi.db.tables.core import runs
+from foodchi.ops.scheduling import presence, ticks
+from foodchi.ops.scheduling.plan import Plan
 
 SECRET = "s3cr3t-t0ken"
 DISHES = ["红烧肉", "麻婆豆腐", "宫保鸡丁", "鱼香肉丝", "可乐鸡翅", "糖醋排骨", "回锅肉", "酸菜鱼"]
@@ -67,6 +69,15 @@ def add_run(database, job, status, started_ago, *, lasted=10, site="demo", detai
         connection.execute(
             runs.insert().values(**row, started_at=started_at, finished_at=finished_at, lock="x")
         )
+
+
+def sign_in(database, token="a scheduler", *, sites=None, **lines):
+    presence.sign_in(database, token, Plan("UTC", lines, {"import": [], "crawl": [], **(sites or {})}))
+
+
+def claim_tick(database, job, tick, lock):
+    ticks.announce(database, [job], tick)
+    ticks.take(database, ticks.newest(database, job), lock)
 
 
 class Webhook(ThreadingHTTPServer):

@@ -10,9 +10,10 @@ from pathlib import Path
 from foodchi import config, logs
 from foodchi.db import schema
 from foodchi.ops.monitoring.monitor import Monitor
+from foodchi.ops.scheduling import plan
 from foodchi.ops.scheduling.cron import Cron
 from foodchi.ops.scheduling.jobs import Jobs
-from foodchi.ops.scheduling.scheduler import Pace, Scheduler
+from foodchi.ops.scheduling.scheduler import Intervals, Scheduler
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,9 @@ if __name__ == "__main__":
     logs.configure()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     settings = config.load(None)
-    crons = {job: ListedTicks("0 0 * * *", job=job) for job in ("crawl", "train")}
+    planned = plan.from_config(settings)
+    crons = {job: ListedTicks(line, job=job) for job, line in planned.lines.items()}
+    intervals = Intervals(check=1, standby=0.5, takeover=5)
     with schema.open_for_writing(settings.database) as database:
         jobs = Jobs(database, settings, None, unattended=True)
-        Scheduler(jobs, Monitor(database, settings), crons, Pace(check=1, standby=0.5, takeover=5)).run()
+        Scheduler(jobs, Monitor(database, settings), planned, crons, intervals).run()

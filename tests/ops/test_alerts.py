@@ -4,13 +4,23 @@ from pathlib import Path
 import pytest
 
 from foodchi.config import Config
-from foodchi.db import locks, schema
+from foodchi.db import schema
 from foodchi.db.engine import Database
 from foodchi.ops.monitoring.monitor import Monitor
 from foodchi.ops.scheduling import ticks
 from tests import faults
 from tests.crawler.rig import wait_until
-from tests.ops.helpers import SECRET, STARS, add_run, crawl_flags, free_port, serving_webhook, write_config
+from tests.ops.helpers import (
+    SECRET,
+    STARS,
+    add_run,
+    claim_tick,
+    crawl_flags,
+    free_port,
+    serving_webhook,
+    sign_in,
+    write_config,
+)
 from tests.practice import write_proxies
 from tests.support import add_stars, query
 
@@ -67,31 +77,52 @@ def test_one_trouble_turning_into_another_is_no_recovery(database, webhook):
     assert webhook.titles == ["No proxy reaches demo", "The layout of demo has changed"]
 
 
-def test_quiet_crawls_and_stale_lists_are_told(database, webhook):
+def test_fruitless_crawls_and_stale_lists_are_told(database, webhook):
     add_stars(database, STARS, site="demo")
     for days in (3, 2, 1):
-        add_run(database, "crawl", "ok", days * 86400, new_stars=0)
+        add_run(database, "crawl", "ok", days * 86400, new_stars=0, essential={"unread": 90})
     monitor_of(database, webhook.url).check()
     assert webhook.titles == ["Crawls of demo bring no new stars", "The lists of demo are stale"]
 
 
 def test_a_failure_is_told_only_once_its_retries_are_spent(database, webhook):
     monitor = monitor_of(database, webhook.url)
-    with locks.hold(database, "a scheduler"):
-        ticks.claim(database, "train", 1, "a scheduler")
-        add_run(database, "etl", "failed", -1)
-        monitor.check()
-        assert webhook.titles == []
-        ticks.finish(database, "train", 1)
-        monitor.check()
-    assert webhook.titles == ["The etl job for demo failed"]
+    sign_in(database, train="0 6 * * *")
+    claim_tick(database, "train demo", 1, "a scheduler")
+    add_run(database, "etl", "failed", 0)
+    add_run(database, "etl", "failed", 0, site="other")
+    monitor.check()
+    assert webhook.titles == ["The etl job for other failed"]
+    ticks.finish(database, "train demo", 1)
+    monitor.check()
+    assert webhook.titles[1:] == ["The etl job for demo failed"]
+
+
+def test_a_tick_that_began_after_the_failure_holds_no_alert_back(database, webhook):
+    sign_in(database, train="* * * * *")
+    add_run(database, "train", "failed", 60)
+    claim_tick(database, "train demo", 2, "a scheduler")
+    monitor_of(database, webhook.url).check()
+    assert webhook.titles == ["The train job for demo failed"]
 
 
 def test_the_tick_of_a_dead_scheduler_holds_no_alert_back(database, webhook):
-    ticks.claim(database, "train", 1, "a dead scheduler")
-    add_run(database, "train", "failed", -1)
+    claim_tick(database, "train demo", 1, "a dead scheduler")
+    add_run(database, "train", "failed", 0)
     monitor_of(database, webhook.url).check()
     assert webhook.titles == ["The train job for demo failed"]
+
+
+def test_a_late_job_is_not_told_of_while_the_scheduler_catches_up(database, webhook):
+    monitor = monitor_of(database, webhook.url)
+    add_run(database, "crawl", "ok", 5 * 86400)
+    sign_in(database, crawl="0 1 * * *", sites={"crawl": ["demo"]})
+    ticks.announce(database, ["crawl demo"], 1)
+    monitor.check()
+    assert webhook.titles == []
+    ticks.finish(database, "crawl demo", 1)
+    monitor.check()
+    assert webhook.titles == ["The crawl of demo is overdue"]
 
 
 @pytest.mark.parametrize("target", ["test.db"])

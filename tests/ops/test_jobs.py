@@ -82,7 +82,7 @@ def test_one_sites_failure_stops_no_other_step_and_the_url_stays_off_the_command
     add_stars(database, STARS, site="a")
     add_stars(database, STARS, site="b")
     jobs = scripted(1, 0, 0, 0, unattended=False)
-    assert [outcome.status for outcome in jobs.train()] == ["failed", "ok", "ok", "ok"]
+    assert [result.status for site in "ab" for result in jobs.train(site)] == ["failed", "ok", "ok", "ok"]
     assert [" ".join(command) for command, _, _ in jobs.calls] == [
         "etl --site a",
         "train --site a --if-changed",

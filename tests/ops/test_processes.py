@@ -58,7 +58,7 @@ def test_a_child_that_a_job_leaves_behind_is_killed():
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
 def test_no_job_outlives_its_scheduler(ending):
     script = (
-        "import os, signal, threading; from foodchi.ops import processes;"
+        "import os, signal, threading; from foodchi.ops.scheduling import processes;"
         "signal.signal(signal.SIGINT, signal.default_int_handler);"
         "processes.run(['sh', '-c', 'echo $$ > pid; exec sleep 200'], os.environ, 200, threading.Event())"
     )

@@ -6,17 +6,15 @@ import sqlalchemy as sa
 
 from foodchi.config import Config
 from foodchi.db import runs
-from foodchi.ops.monitoring import status
-from foodchi.ops.scheduling import presence
-from foodchi.ops.scheduling.cron import Cron
-from tests.ops.helpers import STARS, TITLES, add_run
+from foodchi.ops.monitoring import health
+from tests.ops.helpers import STARS, TITLES, add_run, sign_in
 from tests.support import add_stars, query
 
 DAY = 86400
 
 
 def kinds(database, **config):
-    return [problem.kind for problem in status.read(database, Config(**config)).problems]
+    return [problem.kind for problem in health.read(database, Config(**config)).problems]
 
 
 def execute(database, sql):
@@ -57,7 +55,7 @@ def test_a_problem_comes_with_its_fix_and_fails_only_the_check(cli, database):
 def test_a_killed_job_shows_as_failed_and_a_live_one_as_running(database):
     with runs.record(database, "etl", "demo"):
         add_run(database, "train", "running", 60)
-        found = status.read(database, Config())
+        found = health.read(database, Config())
     assert [(run.job, run.status) for run in found.runs] == [("etl", "running"), ("train", "failed")]
     assert "killed" in found.problems[0].detail
     assert query(database, "SELECT status FROM runs WHERE job = 'train'") == [("running",)]
@@ -72,18 +70,18 @@ def test_one_machines_success_does_not_hide_anothers_failure(database):
 
 
 def test_what_is_no_problem(database):
-    add_run(database, "import", "failed", 60)
+    add_run(database, "import", "failed", 8 * DAY)
     add_run(database, "crawl", "stopped", 60, cause="interrupted")
-    add_run(database, "crawl", "stopped", 8 * DAY, site="foodcom", cause="blocked")
+    add_run(database, "crawl", "stopped", 10 * DAY, site="foodcom", cause="blocked")
     assert kinds(database) == []
-    assert kinds(database, sites={"foodcom": {}}) == ["blocked"]
+    assert kinds(database, sites={"foodcom": {}}) == ["blocked", "overdue"]
 
 
 def test_machines_that_crawl_together_count_as_one_crawl(database):
     for ago in (500, 499, 498, 400, 399):
-        add_run(database, "crawl", "ok", ago, new_stars=0)
+        add_run(database, "crawl", "ok", ago, new_stars=0, essential={"unread": 9})
     assert kinds(database) == []
-    add_run(database, "crawl", "ok", 300, new_stars=0)
+    add_run(database, "crawl", "ok", 300, new_stars=0, essential={"unread": 9})
     assert (kinds(database), kinds(database, alerts={"quiet_crawls": 0})) == (["no-new-stars"], [])
     add_run(database, "crawl", "ok", 200, new_stars=1)
     assert kinds(database) == []
@@ -110,11 +108,11 @@ def test_a_rollbacks_hold_is_shown_and_in_time_goes_stale(cli, database, train):
 
 
 def test_a_scheduler_that_went_silent_is_a_problem_until_another_starts(cli, database):
-    presence.sign_in(database, "first", {"train": Cron("0 6 * * *")})
+    sign_in(database, "first", train="0 6 * * *")
     assert "Schedule: train in " in cli("status", "--db", database.target).out
     execute(database, "UPDATE fc_schedulers SET seen_at = seen_at - 600")
     assert kinds(database) == ["scheduler"]
-    presence.sign_in(database, "second", {"train": Cron("0 6 * * *")})
+    sign_in(database, "second", train="0 6 * * *")
     assert kinds(database) == []
 
 
@@ -122,7 +120,7 @@ def test_status_reads_no_large_table(database, train):
     train()
     statements = []
     sa.event.listen(database.engine, "before_cursor_execute", lambda *call: statements.append(call[2]))
-    status.read(database, Config())
+    health.read(database, Config())
     large = ("fc_stars", "fc_users", "fc_recipes", "fc_crawl_pages", "fc_crawl_entries", "fc_user_lists")
     assert statements and not [table for table in large if table in " ".join(statements)]
 

@@ -37,13 +37,20 @@ class Fleet:
 
     def tick(self, job):
         """Returns the claim, once a scheduler has made it."""
-        tick, name = int(time.time()) + 1, "crawl demo" if job == "crawl" else job
+        tick, name = int(time.time()) + 1, f"{job} demo"
         with Path("ticks").open("a") as listed:
             print(job, tick, file=listed)
-        return wait_for(lambda: (claim := ticks.newest(self.database, name)).tick == tick and claim)
+        return wait_for(
+            lambda: (
+                (claim := ticks.newest(self.database, name))
+                and claim.tick == tick
+                and (claim.lock or job == "crawl")
+                and claim
+            )
+        )
 
     def finished(self):
-        return wait_for(lambda: (claim := ticks.newest(self.database, "train")).finished and claim)
+        return wait_for(lambda: (claim := ticks.newest(self.database, "train demo")).finished and claim)
 
     def count(self, job, status):
         sql = "SELECT count(*) FROM runs WHERE job = :job AND status = :status"
@@ -85,7 +92,7 @@ def test_lists_follow_the_site_through_a_restart_and_a_kill(cluster, start_pract
         db = "{cluster.url}"
         sites.demo = {{base_url = "{site.url}", rate = 5000, refresh_after = "0s"}}
         train = {{model = "ease", level = "recipe", top = 5}}
-        schedule = {{retry_delay = "0.5s"}}
+        schedule = {{crawl = "@daily", train = "@daily", retry_delay = "0.5s"}}
         alerts = {{urls = ["{webhook.url}"], heartbeat_url = "{webhook.heartbeat_url}"}}
     """)
     with schema.open_for_writing(cluster.url) as database, ExitStack() as running:

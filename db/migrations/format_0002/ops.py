@@ -1,5 +1,8 @@
-"""Changes to the schedulers' tables."""
+"""A scheduler says which sites it covers."""
+
+import sqlalchemy as sa
+from alembic import op
 
 
 def upgrade() -> None:
-    pass
+    op.add_column("fc_schedulers", sa.Column("sites", sa.JSON()))

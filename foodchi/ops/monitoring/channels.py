@@ -22,13 +22,12 @@ class Message:
     title: str
     body: str
     kind: str
-    """failure, success or info: services colour a message by it."""
+    """One of failure, success and info. Services colour a message by it."""
 
 
 def alarm(problem: Problem) -> Message:
-    return Message(
-        problem.title, f"{problem.title}.\n{problem.detail}\n\nWhat to do: {problem.fix}", "failure"
-    )
+    body = f"{problem.title}.\n{problem.detail}\n\nSince: {problem.when}\nWhat to do: {problem.fix}"
+    return Message(problem.title, body, "failure")
 
 
 def all_clear(title: str) -> Message:

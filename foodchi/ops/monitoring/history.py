@@ -1,6 +1,7 @@
-"""Recent runs, and what they add up to."""
+"""The recent runs of one job for one site."""
 
-from collections.abc import Collection
+import math
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +11,7 @@ from foodchi.db.runs import KILLED
 from foodchi.db.tables.core import runs
 
 # One crawl leaves a run for each machine and each retry.
-_RECENT_CRAWLS, _RECENT_OTHERS = 300, 20
+_MAX_CRAWL_RUNS, _MAX_OTHER_RUNS = 300, 60
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class PastRun:
     job: str
     site: str
     status: str
+    """How its process ended: ok, stopped, failed, or running. `outcomes.judge` says what it achieved."""
     started_at: float
     finished_at: float | None
     detail: str | None
@@ -28,48 +30,37 @@ class PastRun:
     def fact(self, name: str) -> Any:
         return (self.facts or {}).get(name)
 
+    @property
+    def end(self) -> float:
+        """Infinite while it runs. No one knows when a killed run ended, so its start stands in."""
+        if self.status == "running":
+            return math.inf
+        return self.finished_at if self.finished_at and self.detail != KILLED else self.started_at
+
 
 def recent(connection: sa.Connection, job: str, site: str, dead: Collection[int]) -> list[PastRun]:
-    """Oldest first. Runs in `dead` read as failed, since no job may have marked them so yet."""
-    query = sa.select(*runs.c[tuple(PastRun.__annotations__)]).where(runs.c.job == job, runs.c.site == site)
-    limit = _RECENT_CRAWLS if job == "crawl" else _RECENT_OTHERS
-    found = [PastRun(*row) for row in connection.execute(query.order_by(runs.c.id.desc()).limit(limit))]
+    """Oldest first."""
+    limit = _MAX_CRAWL_RUNS if job == "crawl" else _MAX_OTHER_RUNS
+    return newest(connection, (runs.c.job == job) & (runs.c.site == site), limit, dead)[::-1]
+
+
+def newest(
+    connection: sa.Connection, which: sa.ColumnElement[bool], limit: int, dead: Collection[int]
+) -> list[PastRun]:
+    """Newest first. Runs in `dead` read as failed, since no job may have marked them so yet."""
+    query = sa.select(*runs.c[tuple(PastRun.__annotations__)]).where(which).order_by(runs.c.id.desc())
     return [
         replace(run, status="failed", detail=KILLED) if run.status == "running" and run.id in dead else run
-        for run in reversed(found)
+        for run in (PastRun(*row) for row in connection.execute(query.limit(limit)))
     ]
 
 
-def unmended(history: list[PastRun]) -> PastRun | None:
-    """The last run that went wrong, unless a good one began after it.
-
-    A good run alongside it, on another machine, mends nothing: the first machine would fail unnoticed.
-    """
-    bad = [
-        run for run in history if run.status in ("failed", "stopped") and run.fact("cause") != "interrupted"
-    ]
-    if not bad:
-        return None
-    last = max(bad, key=_end)
-    return None if any(run.status == "ok" and run.started_at >= _end(last) for run in history) else last
-
-
-def crawls_without_stars(history: list[PastRun]) -> int:
-    """How many crawls have ended well since the last new star. Runs that overlap are one crawl."""
-    crawls: list[list[PastRun]] = []
+def overlapping(history: Sequence[PastRun]) -> list[list[PastRun]]:
+    """The runs in groups that overlap in time. Machines that crawl together make one group."""
+    groups: list[list[PastRun]] = []
     for run in history:
-        if crawls and run.started_at < max(map(_end, crawls[-1])):
-            crawls[-1].append(run)
+        if groups and run.started_at < max(each.end for each in groups[-1]):
+            groups[-1].append(run)
         else:
-            crawls.append([run])
-    count = 0
-    for crawl in crawls:
-        if any(run.fact("new_stars") for run in crawl):
-            count = 0
-        elif all(run.status == "ok" for run in crawl):
-            count += 1
-    return count
-
-
-def _end(run: PastRun) -> float:
-    return run.finished_at or (float("inf") if run.status == "running" else run.started_at)
+            groups.append([run])
+    return groups

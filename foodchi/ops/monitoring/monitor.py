@@ -4,23 +4,26 @@ import logging
 import socket
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection
 
 import sqlalchemy as sa
 
 from foodchi.config import Config
 from foodchi.db import locks, runs
-from foodchi.db.engine import Database, DatabaseBusyError, explain
-from foodchi.ops.monitoring import channels, incidents, problems, status
+from foodchi.db.engine import Database, explain
+from foodchi.db.outages import DATABASE_ERRORS, reason_of
+from foodchi.ops.monitoring import channels, health, incidents, problems
+from foodchi.ops.monitoring.health import Health
 from foodchi.ops.monitoring.problems import Problem
 from foodchi.ops.scheduling import ticks
-from foodchi.ops.scheduling.jobs import Outcome
 
 log = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 5
 # Just after PostgreSQL restarts every job looks dead, until it has taken its lock again.
 _LOCKS_RETURN_SECONDS = 5
+# A retry, or the run that makes up for a missed one, may mend these.
+_TRANSIENT_KINDS = ("failed", "interrupted", "overdue", "stale")
 
 
 class Monitor:
@@ -40,49 +43,49 @@ class Monitor:
                     return
             except sa.exc.DBAPIError as error:
                 log.warning("Waiting for %s: %s", self._database, explain(error))
-                self._note_outage(explain(error))
+                self._note_outage(error)
             time.sleep(_RETRY_SECONDS)
 
-    def after_tick(self, outcomes: Sequence[Outcome]) -> None:
-        self.check()
-        if self._config.alerts.heartbeat_url and not any(outcome.exit_status for outcome in outcomes):
-            channels.ping(self._config.alerts.heartbeat_url)
+    def after_tick(self) -> Health | None:
+        """Send what is news, and ping the heartbeat if `status` would find no problem."""
+        found, url = self.check(always_read=True), self._config.alerts.heartbeat_url
+        if url and found and not any(self._config.site in (None, each.site) for each in found.problems):
+            channels.ping(url)
+        return found
 
-    def check(self, write: Callable[[], None] = lambda: None) -> None:
-        """`write` goes first. A database that can be read but not written, as on a full disk, is out too."""
+    def check(self, write: Callable[[], None] = lambda: None, *, always_read: bool = False) -> Health | None:
+        """Send what is news. Returns None if the database is away, or if no one is listening.
+
+        `write` goes first, since a database that can be read but not written, as on a full disk, is away too.
+        """
         with self._checking:
             try:
                 write()
-                if self._channels:
-                    self._report()
-            except sa.exc.DBAPIError as error:
-                self._note_outage(explain(error))
-            except DatabaseBusyError as error:
-                self._note_outage(str(error))
-            else:
-                self._end_outage()
+                found = self._report() if self._channels or always_read else None
+            except DATABASE_ERRORS as error:
+                self._note_outage(error)
+                return None
+            self._end_outage()
+            return found
 
-    def _report(self) -> None:
+    def _report(self) -> Health:
         database = self._database
-        if not database.path and not all(runs.unfinished(database).values()):
+        if not database.path and runs.dead(database):
             time.sleep(_LOCKS_RETURN_SECONDS)
         with locks.hold(database, "alerts"):
             # Asked before and after, since a tick may begin or end in between.
-            under_way = self._under_way()
-            found = status.read(database, self._config).problems
-            under_way = self._under_way() | under_way
-            settled = [problem for problem in found if not _may_pass(problem, under_way)]
+            before = ticks.unfinished(database)
+            found = health.read(database, self._config)
+            under_way = before + ticks.unfinished(database)
+            settled = [problem for problem in found.problems if not _may_pass(problem, found, under_way)]
             for channel in self._channels:
-                incidents.report(database, channel, settled, {problem.subject for problem in found})
+                incidents.report(database, channel, settled, {problem.subject for problem in found.problems})
+        return found
 
-    def _under_way(self) -> dict[str, float]:
-        claims = ticks.unfinished(self._database)
-        return {claim.job: claim.claimed_at for claim in claims if ticks.is_attended(self._database, claim)}
-
-    def _note_outage(self, reason: str) -> None:
-        self._away_since = self._away_since or time.monotonic()
-        if time.monotonic() - self._away_since >= self._config.alerts.unreachable_after.total_seconds():
-            problem = problems.unreachable(socket.gethostname(), f"{self._database}: {reason}")
+    def _note_outage(self, error: Exception) -> None:
+        self._away_since = self._away_since or time.time()
+        if time.time() - self._away_since >= self._config.alerts.unreachable_after.total_seconds():
+            problem = outage(f"{self._database}: {reason_of(error)}", self._away_since)
             for channel in self._channels:
                 if channel.name not in self._told_of_outage and channel.send(channels.alarm(problem)):
                     self._told_of_outage[channel.name] = problem.title
@@ -95,9 +98,19 @@ class Monitor:
                 del self._told_of_outage[channel.name]
 
 
-def _may_pass(problem: Problem, under_way: dict[str, float]) -> bool:
-    """Whether the tick under way may yet mend it: by a retry, or by making up for a missed training."""
-    if problem.kind == "stale":
-        return "train" in under_way
-    claimed_at = under_way.get(problem.subject if problem.subject.startswith("crawl ") else "train")
-    return problem.kind == "failed" and claimed_at is not None and (problem.since or 0) >= claimed_at
+def outage(reason: str, since: float) -> Problem:
+    return problems.make("database", reason, since, host=socket.gethostname())
+
+
+def _may_pass(problem: Problem, found: Health, under_way: Collection[ticks.Claim]) -> bool:
+    """Whether a live scheduler has a tick under way that may yet mend the problem."""
+    if problem.kind not in _TRANSIENT_KINDS or not (problem.job and problem.site):
+        return False
+    lines = {scheduler.line_for(problem.job, problem.site) for scheduler in found.live_schedulers}
+    names = {ticks.name(line, problem.site) for line in lines if line}
+    claims = [claim for claim in under_way if claim.job in names]
+    # Ticks may follow one another with no pause, so a problem gets only one tick to be mended in.
+    if problem.kind == "failed":
+        return any(claim.claimed_at <= problem.since for claim in claims)
+    runs_of_job = (run for run in found.runs if (run.job, run.site) == (problem.job, problem.site))
+    return bool(claims) and not any(problem.since < run.end <= found.now for run in runs_of_job)

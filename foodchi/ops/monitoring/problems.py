@@ -1,12 +1,10 @@
-"""What can be wrong, and what to do about each. `status` shows these, and alerts send them."""
+"""Everything that can be wrong, each with its one fix."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import NamedTuple
 
-from foodchi.db.lists import Live
 from foodchi.ops.monitoring.history import PastRun
-from foodchi.ops.scheduling.presence import Presence
-from foodchi.wording import span
 
 
 @dataclass(frozen=True)
@@ -14,113 +12,185 @@ class Problem:
     subject: str
     """What is ailing, like "crawl foodcom". It has recovered only when it has no problem of any kind."""
     kind: str
+    """A stable word for the cause, for programs to key on."""
     site: str | None
+    job: str | None
     title: str
+    """The cause in a few words, with no full stop."""
     detail: str
     fix: str
-    since: float | None = None
+    """Commands stand between backticks."""
+    since: float
+
+    @property
+    def when(self) -> str:
+        return f"{datetime.fromtimestamp(self.since, UTC):%Y-%m-%d %H:%M} UTC"
 
 
-# By the cause that the run gave.
-_CAUSES = {
-    "blocked": (
+class _Entry(NamedTuple):
+    kind: str
+    title: str
+    fix: str
+    subject: str = "{job} {site}"
+
+
+# Keyed by cause. A job's own causes are the words that it leaves in `facts["cause"]`.
+_CATALOGUE = {
+    "failed": _Entry(
+        "failed",
+        "The {job} job for {site} failed",
+        "Mend the cause, then run {command}. The log is on {host}.",
+    ),
+    "bad-input": _Entry(
+        "failed", "The {job} job for {site} refused its input", "Correct that on {host}, then run {command}."
+    ),
+    "killed": _Entry(
+        "failed",
+        "The {job} job for {site} was killed",
+        "See whether {host} ran out of memory or restarted, then run {command}.",
+    ),
+    "time-limit": _Entry(
+        "failed",
+        "The {job} job for {site} ran out of time",
+        "If it needs that long, raise schedule.time_limit and restart the scheduler.",
+    ),
+    "interrupted": _Entry(
+        "interrupted",
+        "The {job} job for {site} was cut short",
+        "See what stopped it on {host}, such as a shutdown or a timeout, then run {command}.",
+    ),
+    "overdue": _Entry(
+        "overdue",
+        "The {job} of {site} is overdue",
+        "See that `foodchi schedule`, or your own cron job, is running. If the {job} is meant to be this "
+        "rare, set alerts.overdue_after.",
+        "due {job} {site}",
+    ),
+    "stalled": _Entry(
+        "stalled",
+        "The {job} of {site} is getting nowhere",
+        "Stop it on {host} if it still runs, then run {command}.",
+    ),
+    "blocked": _Entry(
+        "blocked",
         "{site} is blocking the crawl",
         "Leave the site alone for a while, and lower any `rate` that you set. The next crawl resumes.",
     ),
-    "proxies": (
+    "proxies": _Entry(
+        "proxies",
         "No proxy reaches {site}",
-        "See which proxies fail with `foodchi check {site}`, and replace them in the proxy file.",
+        "See which proxies fail with `foodchi check {address}`, and replace them in the proxy file.",
     ),
-    "unreachable": (
+    "unreachable": _Entry(
+        "unreachable",
         "{site} does not answer",
-        "Try `foodchi check {site}` on {host}. If the site is down, the next crawl resumes.",
+        "Try `foodchi check {address}` on {host}. If the site is down, the next crawl resumes.",
     ),
-    "errors": (
+    "errors": _Entry(
+        "errors",
         "The pages of {site} keep failing",
         "See which, and why, in the view crawl_failures. The next crawl tries them again.",
     ),
-    "layout": (
+    "layout": _Entry(
+        "layout",
         "The layout of {site} has changed",
-        "Nothing was deleted. Try the saved page with `foodchi parse`, then upgrade or mend the parser.",
+        "Try the saved page with `foodchi parse`, then upgrade foodchi or mend the parser.",
     ),
-    "removals": (
+    "removals": _Entry(
+        "removals",
         "Many stars have vanished from {site}",
-        "Nothing was deleted. If the site really lost them, run `foodchi crawl {site} --allow-removals`.",
+        "If the site really lost them, run `foodchi crawl {address} --allow-removals`.",
     ),
-    "robots": (
+    "robots": _Entry(
+        "robots",
         "The robots.txt of {site} stops the crawl",
-        "See what it answers with `foodchi check {site}`. The next crawl asks again.",
+        "Ask the site for leave to crawl it, or for an export to load with `foodchi import`.",
     ),
-    "no-list": (
+    "no-list": _Entry(
+        "no-list",
         "The crawl of {site} finds no lists",
-        "Run `foodchi check {site}`, and give the crawl a list's URL with `start`.",
+        "Run `foodchi check {address}`, and give the crawl a list's URL with `start`.",
     ),
-    "collapse": (
+    "no-new-stars": _Entry(
+        "no-new-stars",
+        "Crawls of {site} bring no new stars",
+        "See what its pages yield with `foodchi check {address}`.",
+        "stars {site}",
+    ),
+    "bad-rows": _Entry(
+        "bad-rows",
+        "The import of {site} skips many rows",
+        "See why in the .rejects.jsonl file on {host}, correct the source, then run {command}.",
+    ),
+    "empty": _Entry(
+        "empty",
+        "Imports of {site} bring no rows",
+        "See that the export is still written, or that the query still finds rows.",
+        "rows {site}",
+    ),
+    "collapse": _Entry(
+        "collapse",
         "The data of {site} has collapsed",
-        "The old lists stay live. Restore the data, or run `foodchi train --site {site} --force`.",
+        "The old lists stay live. Restore the data, or accept it with `foodchi train --site {site} --force`.",
+    ),
+    "broken": _Entry(
+        "failed",
+        "The new model of {site} is broken",
+        "The old lists stay live. Compare models afresh with `foodchi train --site {site} --force`.",
+    ),
+    "map": _Entry(
+        "map",
+        "The dish map of {site} could not be drawn",
+        "The lists were published. Draw it again with `foodchi train --site {site} --force`.",
+    ),
+    "stale": _Entry(
+        "stale",
+        "The lists of {site} are stale",
+        "Run {command}, and see that `foodchi schedule` is running with a train line.",
+        "lists {site}",
+    ),
+    "untrainable": _Entry(
+        "stale",
+        "Training makes no lists for {site}",
+        "Mend what it names, then run {command}.",
+        "lists {site}",
+    ),
+    "held": _Entry(
+        "stale",
+        "The lists of {site} are stale",
+        "When the data is sound again, run `foodchi train --site {site} --force`.",
+        "lists {site}",
+    ),
+    "scheduler": _Entry(
+        "scheduler",
+        "No scheduler is running",
+        "Start `foodchi schedule` again on {host}. It makes up for the ticks that it missed.",
+        "scheduler",
+    ),
+    "database": _Entry(
+        "database",
+        "The database is unreachable from {host}",
+        "Check the server, its disk and the network. Jobs carry on by themselves once it is back.",
+        "database",
     ),
 }
-_FAILED = (
-    "The {job} job for {site} failed",
-    "Mend the cause, then run `foodchi {command}` or wait for the next tick. The log is on {host}.",
-)
 
 
-def of_run(run: PastRun) -> Problem:
-    kind = run.fact("cause") if run.fact("cause") in _CAUSES else "failed"
-    command = f"crawl {run.site}" if run.job == "crawl" else f"{run.job} --site {run.site}"
-    title, fix = (
-        text.format(job=run.job, site=run.site, host=run.host, command=command)
-        for text in _CAUSES.get(kind, _FAILED)
+def make(
+    cause: str, detail: str, since: float, *, job: str | None = None, site: str | None = None, host: str = ""
+) -> Problem:
+    entry = _CATALOGUE[cause]
+    # A site that is named after its host is crawled by its URL.
+    address = f"https://{site}" if "." in (site or "") else site
+    commands = {"crawl": f"`foodchi crawl {address}`", "import": "the import again"}
+    command = commands.get(job or "", f"`foodchi {job} --site {site}`")
+    subject, title, fix = (
+        text.format(job=job, site=site, address=address, host=host, command=command)
+        for text in (entry.subject, entry.title, entry.fix)
     )
-    return Problem(f"{run.job} {run.site}", kind, run.site, title, run.detail or "", fix, run.started_at)
+    return Problem(subject, entry.kind, site, job, title, detail, fix, since)
 
 
-def no_new_stars(site: str, crawls: int) -> Problem:
-    return Problem(
-        f"stars {site}",
-        "no-new-stars",
-        site,
-        f"Crawls of {site} bring no new stars",
-        f"The last {crawls} crawls ended well, but none found a new star.",
-        f"Run `foodchi check {site}`. If the site is just quiet, raise alerts.quiet_crawls (0 is off).",
-    )
-
-
-def stale_lists(
-    site: str, live: Sequence[Live], known_since: float, now: float, limit: float
-) -> Problem | None:
-    """One fresh level is enough, as the other may be left untrained on purpose. A hold must not linger."""
-    train = f"foodchi train --site {site}"
-    checked_at = max((version.checked_at for version in live), default=known_since)
-    if held := [version for version in live if version.held and now - version.checked_at > limit]:
-        detail = f"A rollback holds {held[0].level} lists that are {span(now - held[0].trained_at)} old."
-        fix = f"When the data is sound again, run `{train} --force`."
-    elif now - checked_at > limit:
-        detail = f"No training has {'refreshed' if live else 'made'} them in {span(now - checked_at)}."
-        fix = f"Run `{train}`, and see that `foodchi schedule` is running with a train line."
-    else:
-        return None
-    return Problem(f"lists {site}", "stale", site, f"The lists of {site} are stale", detail, fix)
-
-
-def dead_scheduler(last: Presence, now: float) -> Problem:
-    return Problem(
-        "scheduler",
-        "scheduler",
-        None,
-        "No scheduler is running",
-        f"The one on {last.host} went silent {span(now - last.seen_at)} ago, without being stopped.",
-        "Start `foodchi schedule` again. It makes up for the ticks that it missed.",
-    )
-
-
-def unreachable(host: str, reason: str) -> Problem:
-    return Problem(
-        "database",
-        "database",
-        None,
-        f"The database is unreachable from {host}",
-        reason,
-        "Check the server, its disk and the network. Jobs carry on by themselves once it is back.",
-    )
+def of_run(run: PastRun, cause: str | None, detail: str) -> Problem:
+    known = cause if cause in _CATALOGUE else "failed"
+    return make(known, detail, run.end, job=run.job, site=run.site, host=run.host)

@@ -1,7 +1,9 @@
 """The steps that `run` and `schedule` take, each as a subprocess that is retried with back-off."""
 
 import logging
+import math
 import os
+import signal
 import socket
 import sys
 import threading
@@ -14,12 +16,13 @@ from typing import TypeVar
 import sqlalchemy as sa
 
 from foodchi.config import Config
+from foodchi.db import outages, sites
 from foodchi.db import runs as run_records
-from foodchi.db import sites
 from foodchi.db.dialect import now
-from foodchi.db.engine import Database, DatabaseBusyError, explain
+from foodchi.db.engine import Database
 from foodchi.db.tables.core import runs
 from foodchi.errors import BadInputError, StoppedError
+from foodchi.ops.monitoring import history, outcomes
 from foodchi.ops.scheduling import processes
 from foodchi.wording import span
 
@@ -29,7 +32,6 @@ Result = TypeVar("Result")
 
 # A crawl ends by itself when its time is up. This is how much longer it may take to do so.
 _CRAWL_MARGIN = timedelta(minutes=5)
-_RECONNECT_SECONDS = 2
 
 
 class Stopping(Exception):
@@ -45,7 +47,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class StepResult:
     job: str
     site: str
     status: str
@@ -62,17 +64,20 @@ class Jobs:
     """Retry failures, and wait for a database that is away."""
     stopping: threading.Event = field(default_factory=threading.Event)
 
-    def crawl(self, site: str) -> list[Outcome]:
+    def import_(self, site: str) -> list[StepResult]:
+        return [self.perform(Step("import", site, ["--site", site], self.config.schedule.time_limit))]
+
+    def crawl(self, site: str) -> list[StepResult]:
         budget = self.config.sites[site].max_time or self.config.schedule.time_limit
         arguments = [site, "--max-time", f"{budget / timedelta(minutes=1):f}m"]
         return [self.perform(Step("crawl", site, arguments, budget + _CRAWL_MARGIN))]
 
-    def train(self) -> list[Outcome]:
-        """Map and train each site. No failure keeps a later step from working with what there is."""
-        limit = self.config.schedule.time_limit
+    def train(self, site: str) -> list[StepResult]:
+        """Map and train. If mapping fails, training still works with the dishes that there are."""
+        if site not in self.patiently(self.stored_sites):
+            return []
         return [
-            self.perform(Step(job, site, ["--site", site, *flags], limit))
-            for site in self.patiently(self.stored_sites)
+            self.perform(Step(job, site, ["--site", site, *flags], self.config.schedule.time_limit))
             for job, flags in (("etl", []), ("train", ["--if-changed"]))
         ]
 
@@ -80,18 +85,18 @@ class Jobs:
         with self.database.read() as connection:
             return [site.name for site in sites.chosen(connection) if self.config.site in (None, site.name)]
 
-    def perform(self, step: Step) -> Outcome:
+    def perform(self, step: Step) -> StepResult:
         settings = self.config.schedule
-        outcome = self._attempt(step)
+        result = self._attempt(step)
         for retry in range(settings.retries if self.unattended else 0):
             # A site that blocks us must be left alone, and bad input does not mend itself.
-            if outcome.exit_status in (0, BadInputError.exit_status, StoppedError.exit_status):
+            if result.exit_status in (0, BadInputError.exit_status, StoppedError.exit_status):
                 break
             delay = settings.retry_delay.total_seconds() * 2**retry
             log.warning("Trying the %s job for %s again in %s", step.job, step.site, span(delay))
             self.pause(delay)
-            outcome = self._attempt(step)
-        return outcome
+            result = self._attempt(step)
+        return result
 
     def pause(self, seconds: float) -> None:
         if self.stopping.wait(seconds):
@@ -99,20 +104,9 @@ class Jobs:
 
     def patiently(self, action: Callable[[], Result]) -> Result:
         """Do a piece of database work that is safe to repeat, once the database is there."""
-        told = False
-        while True:
-            try:
-                return action()
-            except (sa.exc.OperationalError, DatabaseBusyError) as error:
-                if not self.unattended:
-                    raise
-                if not told:
-                    reason = explain(error) if isinstance(error, sa.exc.DBAPIError) else error
-                    log.warning("Waiting for the database: %s", reason)
-                    told = True
-            self.pause(_RECONNECT_SECONDS)
+        return outages.persist(action, math.inf, self.pause) if self.unattended else action()
 
-    def _attempt(self, step: Step) -> Outcome:
+    def _attempt(self, step: Step) -> StepResult:
         self.pause(0)
         started_at = self.patiently(self._clock)
         log.info("Starting the %s job for %s", step.job, step.site)
@@ -120,14 +114,16 @@ class Jobs:
         ending = processes.run(command, self._environment(), step.limit.total_seconds(), self.stopping)
         if ending.status:
             self.pause(0)
-        outcome = self.patiently(lambda: self._settle(step, started_at, ending))
-        level = logging.WARNING if outcome.exit_status else logging.INFO
-        log.log(level, "The %s job for %s: %s. %s", step.job, step.site, outcome.status, outcome.detail)
-        return outcome
+        result = self.patiently(lambda: self._settle(step, started_at, ending))
+        level = logging.INFO if result.status == "ok" else logging.WARNING
+        log.log(level, "The %s job for %s: %s. %s", step.job, step.site, result.status, result.detail)
+        return result
 
     def _environment(self) -> dict[str, str]:
         # Anyone on the machine can read a command line, and the URL may hold a password.
         environment = os.environ | {"FOODCHI_DB": self.database.target}
+        # The job must send no alert itself, since a retry may yet mend its failure.
+        environment["FOODCHI_ALERTS__URLS"] = "[]"
         if self.config_file:
             environment["FOODCHI_CONFIG"] = str(self.config_file.resolve())
         return environment
@@ -136,50 +132,54 @@ class Jobs:
         with self.database.read() as connection:
             return connection.execute(sa.select(now())).scalar_one()
 
-    def _settle(self, step: Step, started_at: float, ending: processes.Ending) -> Outcome:
+    def _settle(self, step: Step, started_at: float, ending: processes.Ending) -> StepResult:
         """Read how the step went from `runs`, first writing there what the job itself could not."""
-        if ending.status:
-            run_records.fail_killed(self.database)
-        ours = sa.select(runs).where(
-            runs.c.job == step.job,
-            runs.c.site == step.site,
-            runs.c.host == socket.gethostname(),
-            runs.c.started_at >= started_at,
-            runs.c.status != "running",
-            (runs.c.status == "ok") == (ending.status == 0),
-        )
-        with self.database.read() as connection:
-            run = connection.execute(ours.order_by(runs.c.finished_at.desc()).limit(1)).first()
+
+        def result(status: str, detail: str | None, exit_status: int) -> StepResult:
+            return StepResult(step.job, step.site, status, detail or "", exit_status)
+
+        run = self._run_of(step, started_at, ending)
+        if run and run.status == "ok":
+            if shortfall := outcomes.judge(run):
+                return result("incomplete", shortfall.detail, StoppedError.exit_status)
+            return result("ok", run.detail, 0)
         if ending.status == 0:
-            return Outcome(step.job, step.site, "ok", run.detail if run else "", 0)
+            return result("ok", "", 0)
         exit_status = ending.status if ending.status <= StoppedError.exit_status and not ending.overran else 1
         if run and not ending.overran:
-            return Outcome(step.job, step.site, run.status, run.detail, exit_status)
-        detail = _cause(step, ending)
-        with self.database.write() as connection:
-            if run:
-                connection.execute(
-                    runs.update().where(runs.c.id == run.id).values(status="failed", detail=detail, facts={})
-                )
-            else:
-                record_failure(connection, step.job, step.site, started_at, detail)
-        return Outcome(step.job, step.site, "failed", detail, exit_status)
+            return result(run.status, run.detail, exit_status)
+        cause, detail = _diagnose(step, ending)
+        if run:
+            failed = runs.update().values(status="failed", detail=detail, facts={"cause": cause})
+            with self.database.write() as connection:
+                connection.execute(failed.where(runs.c.id == run.id))
+        else:
+            run_records.record_failure(self.database, step.job, step.site, detail, cause)
+        return result("failed", detail, exit_status)
+
+    def _run_of(self, step: Step, started_at: float, ending: processes.Ending) -> history.PastRun | None:
+        """The run that the step's process recorded, if it got that far."""
+        if ending.status:
+            run_records.fail_killed(self.database)
+        with self.database.read() as connection:
+            recent = history.recent(connection, step.job, step.site, dead=())
+        ours = [run for run in recent if run.host == socket.gethostname() and run.started_at >= started_at]
+        fitting = ["failed", "stopped"] if ending.status else ["ok"]
+        # `train` records a good run, and then exits with 2, for a site that has nothing to train on.
+        if step.job == "train" and ending.status == BadInputError.exit_status:
+            fitting.append("ok")
+        return max((run for run in ours if run.status in fitting), key=lambda run: run.end, default=None)
 
 
-def crawled_sites(config: Config) -> list[str]:
-    return [name for name in config.sites if config.site in (None, name)]
-
-
-def record_failure(connection: sa.Connection, job: str, site: str, started_at: float, detail: str) -> None:
-    """Add a failed run for a job that left none."""
-    row = {"job": job, "site": site, "started_at": started_at, "detail": detail, "host": socket.gethostname()}
-    connection.execute(runs.insert().values(**row, status="failed", finished_at=now(), lock=""))
-
-
-def _cause(step: Step, ending: processes.Ending) -> str:
+def _diagnose(step: Step, ending: processes.Ending) -> tuple[str | None, str]:
+    """The cause and the detail of a failure that the job could not record."""
     if ending.overran:
-        return f"Ended at its time limit of {span(step.limit.total_seconds())} (schedule.time_limit)."
+        return (
+            "time-limit",
+            f"Ended at its time limit of {span(step.limit.total_seconds())} (schedule.time_limit).",
+        )
     # Only a refusal is quoted: the text of any other error could hold anything, secrets included.
     if ending.status == BadInputError.exit_status and ending.last_words:
-        return ending.last_words
-    return f"Exited with status {ending.status} before it could record a run; its log has the reason."
+        return "bad-input", ending.last_words
+    cause = "killed" if ending.status == 128 + signal.SIGKILL else None
+    return cause, f"Exited with status {ending.status} before it could record a run; its log has the reason."

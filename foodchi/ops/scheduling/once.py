@@ -1,31 +1,45 @@
-"""One pass of crawl, etl and train."""
+"""One pass of import, crawl, etl and train."""
 
-import socket
+import time
 from pathlib import Path
 
 from foodchi.config import Config
 from foodchi.db import schema
 from foodchi.db.engine import Database
+from foodchi.db.outages import DATABASE_ERRORS, reason_of
 from foodchi.errors import BadInputError, FoodchiError, NotFoundError
-from foodchi.ops.monitoring import channels, problems
-from foodchi.ops.monitoring.monitor import Monitor
-from foodchi.ops.scheduling import preflight
-from foodchi.ops.scheduling.jobs import Jobs, Outcome, crawled_sites
+from foodchi.ops.monitoring import channels
+from foodchi.ops.monitoring.monitor import Monitor, outage
+from foodchi.ops.monitoring.problems import Problem
+from foodchi.ops.monitoring.reporting import refusal_reported
+from foodchi.ops.scheduling import plan, preflight
+from foodchi.ops.scheduling.jobs import Jobs, StepResult
 
 
-def run_once(config: Config, config_file: Path | None) -> list[Outcome]:
-    preflight.check_sites(config)
-    to_crawl = crawled_sites(config)
-    with _open(config, create=bool(to_crawl)) as database:
+def run_once(config: Config, config_file: Path | None) -> tuple[list[StepResult], list[Problem]]:
+    """Returns how each step went, and the problems that stand afterwards."""
+    sites = plan.from_config(config).sites
+    for job, check in preflight.CHECKS.items():
+        for site in sites[job]:
+            with refusal_reported(config, job, site):
+                check(config, site)
+    brings_data = bool(sites["import"] or sites["crawl"])
+    with _open(config, create=brings_data) as database:
         jobs, monitor = Jobs(database, config, config_file, unattended=False), Monitor(database, config)
-        if not to_crawl and not jobs.stored_sites():
+        if not brings_data and not jobs.stored_sites():
             raise NotFoundError(
                 f"There is nothing to do{f' for {config.site!r}' if config.site else ''}. Add a section like "
                 "[sites.xiachufang] to the config, or load data with `foodchi import`."
             )
-        outcomes = [outcome for site in to_crawl for outcome in jobs.crawl(site)] + jobs.train()
-        monitor.after_tick(outcomes)
-    return outcomes
+        try:
+            results = [result for site in sites["import"] for result in jobs.import_(site)]
+            results += [result for site in sites["crawl"] for result in jobs.crawl(site)]
+            results += [result for site in jobs.stored_sites() for result in jobs.train(site)]
+        except BaseException as error:
+            _report_early_end(config, monitor, error)
+            raise
+        found = monitor.after_tick()
+    return results, [each for each in (found.problems if found else []) if config.site in (None, each.site)]
 
 
 def _open(config: Config, *, create: bool) -> Database:
@@ -34,6 +48,17 @@ def _open(config: Config, *, create: bool) -> Database:
     except BadInputError:
         raise
     except FoodchiError as error:
-        for channel in channels.from_settings(config.alerts):
-            channel.send(channels.alarm(problems.unreachable(socket.gethostname(), str(error))))
+        _report_outage(config, str(error))
         raise
+
+
+def _report_early_end(config: Config, monitor: Monitor, error: BaseException) -> None:
+    if isinstance(error, DATABASE_ERRORS):
+        _report_outage(config, reason_of(error))
+    elif error.args == ("SIGTERM",):
+        monitor.check()
+
+
+def _report_outage(config: Config, reason: str) -> None:
+    for channel in channels.from_settings(config.alerts):
+        channel.send(channels.alarm(outage(reason, time.time())))

@@ -6,32 +6,45 @@ from foodchi.crawler.sites import load_site
 from foodchi.db.engine import Database
 from foodchi.errors import BadInputError
 from foodchi.ops.monitoring import channels
-from foodchi.ops.scheduling.cron import Cron
-from foodchi.ops.scheduling.jobs import crawled_sites
+from foodchi.ops.scheduling import plan
+from foodchi.ops.scheduling.plan import Plan
 
 
-def check_sites(config: Config) -> None:
-    for name in crawled_sites(config):
-        load_site(name)
-        if proxies := config.sites[name].proxies:
-            read_proxies(proxies)
+def check_crawl(config: Config, site: str) -> None:
+    load_site(site)
+    if proxies := config.sites[site].proxies:
+        read_proxies(proxies)
 
 
-def check_schedule(config: Config, only: str | None) -> dict[str, Cron]:
-    """Returns the cron of each job that this scheduler is to run."""
+def check_import(config: Config, site: str) -> None:
+    """The source itself may come later, so only what could never work unattended is refused."""
+    settings, table = config.imports[site], f"[sites.{site}.import]"
+    if not (settings.source or settings.recipes):
+        raise BadInputError(f"{table} names nothing to import. Give it `source`, `recipes` or both.")
+    if "-" in (settings.source, settings.recipes):
+        raise BadInputError(f"{table} reads standard input, which a job does not have. Name a file or a URL.")
+    if settings.dry_run:
+        raise BadInputError(f"{table} has dry_run, so it would never import anything. Remove that key.")
+
+
+CHECKS = {"import": check_import, "crawl": check_crawl}
+
+
+def check_schedule(config: Config, only: str | None) -> Plan:
+    """Returns what this scheduler is to run. The settings of each site are left to `CHECKS`."""
     if not config.db:
         raise BadInputError(
             "The scheduler must be told its database: give --db, FOODCHI_DB or `db` in the config."
         )
     Database(config.db)  # Reads the URL, without connecting.
-    lines = {job: line for job, line in config.schedule.lines.items() if only in (None, job)}
-    if not lines:
+    planned = plan.from_config(config, only)
+    if not planned.lines:
         raise BadInputError(
             f'Nothing is scheduled. Add a line like {only or "train"} = "0 6 * * *" under [schedule].'
         )
-    if "crawl" in lines:
-        if not crawled_sites(config):
-            raise BadInputError("schedule.crawl has no site to crawl. Add a section like [sites.xiachufang].")
-        check_sites(config)
+    for job, example in (("import", "[sites.app.import]"), ("crawl", "[sites.xiachufang]")):
+        # With --site, the line may well be meant for the other sites.
+        if job in planned.lines and not planned.sites[job] and (not config.site or len(planned.lines) == 1):
+            raise BadInputError(f"schedule.{job} has no site to {job}. Add a section like {example}.")
     channels.from_settings(config.alerts)
-    return {job: Cron(line, config.schedule.timezone) for job, line in lines.items()}
+    return planned

@@ -3,39 +3,51 @@
 import logging
 import secrets
 import time
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
+from typing import NamedTuple
 
-import sqlalchemy as sa
 from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 from apscheduler.triggers.base import BaseTrigger
 
-from foodchi.db import locks
-from foodchi.db.engine import DatabaseBusyError
+from foodchi.db import locks, runs
+from foodchi.db.outages import DATABASE_ERRORS
 from foodchi.ops.monitoring.monitor import Monitor
 from foodchi.ops.scheduling import presence, ticks
 from foodchi.ops.scheduling.cron import Cron
-from foodchi.ops.scheduling.jobs import Jobs, Outcome, Stopping, crawled_sites, record_failure
+from foodchi.ops.scheduling.jobs import Jobs, StepResult, Stopping
+from foodchi.ops.scheduling.plan import Plan
 
 log = logging.getLogger(__name__)
 
-_DATABASE_TROUBLE = (sa.exc.DBAPIError, DatabaseBusyError)
-
 
 @dataclass(frozen=True)
-class Pace:
-    """Seconds."""
+class Intervals:
+    """In seconds."""
 
     check: float = 30
     """Between looks for problems."""
     standby: float = 2
-    """Between looks at a tick that another scheduler has."""
+    """Between looks at the ticks that other schedulers have."""
     takeover: float = 15
-    """How long that scheduler's lock must stay free. A live one retakes it after PostgreSQL restarts."""
+    """How long a scheduler's lock must stay free before it counts as dead. A live one takes its lock again
+    after PostgreSQL restarts."""
+
+
+class _Duty(NamedTuple):
+    """The work of one thread: one site's crawls, one site's imports, or all training."""
+
+    line: str
+    site: str | None = None
+
+    @property
+    def name(self) -> str:
+        return ticks.name(self.line, self.site) if self.site else self.line
 
 
 class _Trigger(BaseTrigger):  # type: ignore[misc]
@@ -47,22 +59,28 @@ class _Trigger(BaseTrigger):  # type: ignore[misc]
 
 
 class Scheduler:
-    """Every scheduler joins each crawl. One of them takes each train tick, while the others stand by."""
+    """Every scheduler joins each crawl. Each site's import, and each site's training, goes to one of them."""
 
     def __init__(
-        self, jobs: Jobs, monitor: Monitor, crons: Mapping[str, Cron], pace: Pace | None = None
+        self,
+        jobs: Jobs,
+        monitor: Monitor,
+        plan: Plan,
+        crons: Mapping[str, Cron] | None = None,
+        intervals: Intervals | None = None,
     ) -> None:
-        self._jobs, self._monitor, self._crons, self._pace = jobs, monitor, crons, pace or Pace()
+        self._jobs, self._monitor, self._plan = jobs, monitor, plan
+        self._crons = crons or plan.crons()
+        self._intervals = intervals or Intervals()
         self._database = jobs.database
         self._token = f"scheduler {secrets.token_hex(8)}"
-        self._duties: dict[str, tuple[Cron, Callable[[int], None]]] = {}
-        if "crawl" in crons:
-            for site in crawled_sites(jobs.config):
-                self._duties[f"crawl {site}"] = (crons["crawl"], partial(self._crawl, site))
-        if "train" in crons:
-            self._duties["train"] = (crons["train"], self._train)
+        self._duties = [
+            _Duty(line, site) for line in plan.lines if line != "train" for site in plan.sites[line]
+        ]
+        if "train" in plan.lines:
+            self._duties.append(_Duty("train"))
         # The newest tick of each duty that this scheduler has dealt with.
-        self._handled: dict[str, int] = {}
+        self._handled: dict[_Duty, int] = {}
 
     def run(self) -> None:
         """Work until interrupted, or until `jobs.stopping` is set. Running jobs are ended cleanly."""
@@ -74,13 +92,16 @@ class Scheduler:
         # It would warn of each tick that comes while a job runs, which `_attend` deals with.
         logging.getLogger("apscheduler.scheduler").setLevel(logging.ERROR)
         started = datetime.now(UTC)
-        for name, (cron, _) in self._duties.items():
-            self._handled[name] = self._last_done(name, cron.latest(started.timestamp()))
-            timer.add_job(self._attend, _Trigger(cron), [name], name=name, next_run_time=started)
-        timer.add_job(self._watch, "interval", seconds=self._pace.check, next_run_time=started)
+        for duty in self._duties:
+            cron = self._crons[duty.line]
+            self._handled[duty] = self._last_done(duty, cron.latest(started.timestamp()))
+            timer.add_job(self._attend, _Trigger(cron), [duty], name=duty.name, next_run_time=started)
+        timer.add_job(self._watch, "interval", seconds=self._intervals.check, next_run_time=started)
         with ExitStack() as leaving:
             leaving.callback(self._sign_out)
             leaving.enter_context(locks.hold(self._database, self._token))
+            with suppress(*DATABASE_ERRORS):  # `_watch` tries again, and reports it.
+                self._sign_in()
             timer.start()
             leaving.callback(timer.shutdown)
             leaving.callback(self._jobs.stopping.set)
@@ -88,85 +109,150 @@ class Scheduler:
                 self._jobs.stopping.wait()
             log.info("Stopping")
 
-    def _last_done(self, name: str, latest: int) -> int:
-        ticks.begin_after(self._database, name, latest)
-        newest = ticks.newest(self._database, name)
-        if newest and newest.finished and newest.tick >= latest:
+    def _last_done(self, duty: _Duty, latest: int) -> int:
+        ticks.begin_after(self._database, duty.name, latest)
+
+        def is_done(name: str) -> bool:
+            newest = ticks.newest(self._database, name)
+            return bool(newest and newest.finished and newest.tick >= latest)
+
+        behind = [name for name in self._tick_names(duty) if not is_done(name)]
+        if is_done(duty.name) or not behind:
             return latest
-        log.info("Catching up with the %s that was due at %s", name, self._duties[name][0].local(latest))
+        log.info(
+            "Catching up with the %s that was due at %s", duty.name, self._crons[duty.line].local(latest)
+        )
+        # This comes before the first look for problems, which then knows that they are being mended.
+        with suppress(*DATABASE_ERRORS):
+            ticks.announce(self._database, behind, latest)
         return latest - 1
 
-    def _attend(self, name: str) -> None:
+    def _tick_names(self, duty: _Duty) -> dict[str, str]:
+        """The duty's sites, each under the name of its ticks."""
+        if duty.site:
+            return {duty.name: duty.site}
+        # A site that is imported just before its training may not be in the database yet.
+        sites = sorted({*self._jobs.stored_sites(), *self._plan.sites["import"]})
+        return {ticks.name(duty.line, site): site for site in sites}
+
+    def _attend(self, duty: _Duty) -> None:
         """Do a duty's latest tick. However many were missed, that is one run."""
-        cron, duty = self._duties[name]
         with suppress(Stopping):
-            while (tick := cron.latest(time.time())) > self._handled[name]:
-                self._handled[name] = tick
-                duty(tick)
+            while (tick := self._crons[duty.line].latest(time.time())) > self._handled[duty]:
+                self._handled[duty] = tick
+                sites = self._jobs.patiently(partial(self._tick_names, duty))
+                self._jobs.patiently(partial(ticks.announce, self._database, sites, tick))
+                results = self._join_crawl(duty) if duty.line == "crawl" else self._share(duty, sites, tick)
+                if results:
+                    self._monitor.after_tick()
 
-    def _crawl(self, site: str, tick: int) -> None:
-        name, jobs = f"crawl {site}", self._jobs
-        jobs.patiently(lambda: ticks.claim(self._database, name, tick, self._token))
-        outcomes = jobs.crawl(site)
+    def _join_crawl(self, duty: _Duty) -> list[StepResult]:
+        assert duty.site
+        results = self._perform("crawl", duty.site)
         # A tick that came meanwhile had its crawl. A site that has just blocked us gets no second one.
-        self._handled[name] = covered = self._crons["crawl"].latest(time.time())
-        jobs.patiently(lambda: ticks.claim(self._database, name, covered, self._token))
-        self._conclude(name, covered, outcomes)
+        self._handled[duty] = covered = self._crons["crawl"].latest(time.time())
+        self._jobs.patiently(partial(ticks.announce, self._database, [duty.name], covered))
+        self._jobs.patiently(partial(ticks.finish, self._database, duty.name, covered))
+        return results
 
-    def _train(self, tick: int) -> None:
-        jobs = self._jobs
-        claim = self._stand_by(tick)
-        if claim.finished or claim.lock != self._token:
-            return
-        if claim.deaths > jobs.config.schedule.retries:
-            jobs.patiently(lambda: self._give_up(claim))
-            return
-        log.info("Took the train tick of %s", self._crons["train"].local(tick))
-        try:
-            outcomes = jobs.train()
-        except Exception:
-            with suppress(*_DATABASE_TROUBLE):
-                ticks.hand_back(self._database, "train", tick, self._token)
-            raise
-        self._conclude("train", tick, outcomes)
-
-    def _stand_by(self, tick: int) -> ticks.Claim:
-        """Wait until the tick is ours, finished, or overtaken by the next."""
-        jobs = self._jobs
-        abandoned_for = 0.0
+    def _share(self, duty: _Duty, sites: dict[str, str], tick: int) -> list[StepResult]:
+        """Take one site at a time, and stand by for those that others have, until all are done."""
+        jobs, results = self._jobs, []
+        # Counted in looks rather than by the clock, so that time without the database does not count.
+        missed_looks: Counter[ticks.Claim] = Counter()
         while True:
-            claim = jobs.patiently(lambda: ticks.claim(self._database, "train", tick, self._token))
-            if claim.finished or claim.lock == self._token or self._crons["train"].latest(time.time()) > tick:
-                return claim
-            # Counted by looks rather than by the clock, so that time without the database does not count.
-            abandoned_for = abandoned_for + self._pace.standby if self._seems_abandoned(claim) else 0
-            if claim.lock is None or abandoned_for > self._pace.takeover:
-                jobs.patiently(partial(ticks.take_over, self._database, claim, self._token))
-                abandoned_for = 0
+            unfinished = jobs.patiently(partial(ticks.unfinished, self._database))
+            waiting = sorted(claim for claim in unfinished if claim.job in sites and claim.tick == tick)
+            ours = next((claim for claim in waiting if claim.lock == self._token), None)
+            if ours:
+                results += self._work(duty.line, sites[ours.job], ours)
+                continue
+            held = [claim for claim in unfinished if claim.job in sites and claim.lock]
+            missed_looks = Counter(
+                {claim: missed_looks[claim] + 1 for claim in held if self._is_unattended(claim)}
+            )
+            # A site that is still busy with an earlier tick counts as taken too.
+            taken = {
+                claim.job
+                for claim in held
+                if claim.lock != self._token
+                and missed_looks[claim] * self._intervals.standby <= self._intervals.takeover
+            }
+            free = (claim for claim in waiting if claim.job not in taken)
+            ready = next(
+                (claim for claim in free if not self._awaits_import(duty, sites[claim.job], tick)), None
+            )
+            if ready:
+                jobs.patiently(partial(ticks.take, self._database, ready, self._token))
+            elif not waiting or self._crons[duty.line].latest(time.time()) > tick:
+                return results
             else:
-                jobs.pause(self._pace.standby)
+                jobs.pause(self._intervals.standby)
 
-    def _seems_abandoned(self, claim: ticks.Claim) -> bool:
-        with suppress(*_DATABASE_TROUBLE):
+    def _work(self, line: str, site: str, claim: ticks.Claim) -> list[StepResult]:
+        jobs = self._jobs
+        if claim.deaths > jobs.config.schedule.retries:
+            # A job that takes its scheduler down with it, for want of memory say, must not loop.
+            detail = f"Given up until the next tick: the scheduler died during each of {claim.deaths} tries."
+            results = [self._fail(line, site, detail, "killed")]
+        else:
+            log.info("Took the %s that was due at %s", claim.job, self._crons[line].local(claim.tick))
+            try:
+                results = self._perform(line, site)
+            except Stopping:
+                with suppress(*DATABASE_ERRORS):
+                    ticks.hand_back(self._database, claim.job, claim.tick, self._token)
+                raise
+        jobs.patiently(partial(ticks.finish, self._database, claim.job, claim.tick))
+        return results
+
+    def _perform(self, line: str, site: str) -> list[StepResult]:
+        jobs = self._jobs
+        try:
+            if line == "crawl":
+                return jobs.crawl(site)
+            results = jobs.import_(site) if self._plan.line_for("import", site) == line else []
+            return results + (jobs.train(site) if line == "train" else [])
+        except Stopping:
+            raise
+        except Exception as error:
+            # Such as a process that cannot be started. A tick left unfinished would hold back its alert.
+            log.exception("The scheduler could not run the %s job for %s", line, site)
+            return [self._fail(line, site, f"The scheduler could not run it: {type(error).__name__}.")]
+
+    def _fail(self, job: str, site: str, detail: str, cause: str | None = None) -> StepResult:
+        self._jobs.patiently(partial(runs.record_failure, self._database, job, site, detail, cause))
+        return StepResult(job, site, "failed", detail, 1)
+
+    def _awaits_import(self, duty: _Duty, site: str, tick: int) -> bool:
+        """Whether this training must wait for an import that was due by its tick, and is still to finish."""
+        if duty.line != "train":
+            return False
+
+        def look() -> bool:
+            newest = ticks.newest(self._database, ticks.name("import", site))
+            with self._database.read() as connection:
+                importers = [
+                    each for each in presence.alive(connection) if each.line_for("import", site) == "import"
+                ]
+            if not importers:
+                return False
+            due = self._crons.get("import", importers[0].crons()["import"]).latest(tick)
+            return newest is not None and (newest.tick < due or (newest.tick == due and not newest.finished))
+
+        return self._jobs.patiently(look)
+
+    def _is_unattended(self, claim: ticks.Claim) -> bool:
+        with suppress(*DATABASE_ERRORS):
             return not ticks.is_attended(self._database, claim)
         return False
 
-    def _give_up(self, claim: ticks.Claim) -> None:
-        """Training that takes its scheduler down with it, for want of memory say, must not loop."""
-        detail = f"Given up until the next tick: the scheduler died during each of {claim.deaths} tries."
-        names = self._jobs.stored_sites()
-        with self._database.write() as connection:
-            for site in names:
-                record_failure(connection, "train", site, claim.claimed_at, detail)
-        ticks.finish(self._database, "train", claim.tick)
-
-    def _conclude(self, name: str, tick: int, outcomes: list[Outcome]) -> None:
-        self._jobs.patiently(lambda: ticks.finish(self._database, name, tick))
-        self._monitor.after_tick(outcomes)
-
     def _watch(self) -> None:
-        self._monitor.check(lambda: presence.sign_in(self._database, self._token, self._crons))
+        self._monitor.check(self._sign_in)
+
+    def _sign_in(self) -> None:
+        presence.sign_in(self._database, self._token, self._plan)
 
     def _sign_out(self) -> None:
-        with suppress(*_DATABASE_TROUBLE):
+        with suppress(*DATABASE_ERRORS):
             presence.sign_out(self._database, self._token)

@@ -1,9 +1,10 @@
 """Which scheduler has which tick.
 
-A tick is claimed by its unique row, which outlives a restart of PostgreSQL. The lock that the row names
-only tells whether the claimant still lives.
+Each site's job has a row for each tick. A claim is a change to that row, so it outlives a restart of
+PostgreSQL. The lock that the row names only tells whether the claimant still lives.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -13,7 +14,7 @@ from foodchi.db.dialect import insert, now
 from foodchi.db.engine import Database
 from foodchi.db.tables.ops import ticks
 
-_KEPT_TICKS = 50
+_MAX_TICKS = 50
 
 
 class Claim(NamedTuple):
@@ -25,6 +26,10 @@ class Claim(NamedTuple):
     deaths: int
 
 
+def name(job: str, site: str) -> str:
+    return f"{job} {site}"
+
+
 def newest(database: Database, job: str) -> Claim | None:
     query = sa.select(ticks).where(ticks.c.job == job).order_by(ticks.c.tick.desc()).limit(1)
     with database.read() as connection:
@@ -33,10 +38,13 @@ def newest(database: Database, job: str) -> Claim | None:
 
 
 def unfinished(database: Database) -> list[Claim]:
-    """Of each job's ticks only the newest counts, since it does the work of any before it."""
     with database.read() as connection:
-        last = {row.job: Claim(*row) for row in connection.execute(sa.select(ticks).order_by(ticks.c.tick))}
-    return [each for each in last.values() if not each.finished]
+        return [Claim(*row) for row in connection.execute(sa.select(ticks).where(~ticks.c.finished))]
+
+
+def first_claimed_at(connection: sa.Connection, job: str) -> float | None:
+    """When the oldest tick that is still kept was added, or None if the job was never scheduled."""
+    return connection.scalar(sa.select(sa.func.min(ticks.c.claimed_at)).where(ticks.c.job == job))
 
 
 def is_attended(database: Database, claim: Claim) -> bool:
@@ -47,25 +55,27 @@ def begin_after(database: Database, job: str, tick: int) -> None:
     """A job that is new to this database has missed nothing, so its past ticks count as done."""
     if newest(database, job) is None:
         with database.write() as connection:
-            _add(connection, job, tick, finished=True, lock=None)
+            _add(connection, job, tick, finished=True)
 
 
-def claim(database: Database, job: str, tick: int, lock: str | None) -> Claim:
-    """Claim the tick unless someone has. Returns the claim that stands, whoever made it."""
-    kept = sa.select(ticks.c.tick).where(ticks.c.job == job).order_by(ticks.c.tick.desc()).limit(_KEPT_TICKS)
+def announce(database: Database, jobs: Iterable[str], tick: int) -> None:
+    """Note that the tick is due for these jobs, unless another scheduler has. No one has claimed it yet."""
     with database.write() as connection:
-        connection.execute(ticks.delete().where(ticks.c.job == job, ticks.c.tick.not_in(kept)))
-        _add(connection, job, tick, finished=False, lock=lock)
-        return Claim(*connection.execute(sa.select(ticks).where(_row(job, tick))).one())
+        for job in jobs:
+            kept = sa.select(ticks.c.tick).where(ticks.c.job == job).order_by(ticks.c.tick.desc())
+            connection.execute(
+                ticks.delete().where(ticks.c.job == job, ticks.c.tick.not_in(kept.limit(_MAX_TICKS)))
+            )
+            _add(connection, job, tick, finished=False)
 
 
-def take_over(database: Database, stale: Claim, lock: str) -> None:
-    """Take an unfinished tick from a scheduler that died or handed it back, unless another is quicker."""
+def take(database: Database, claim: Claim, lock: str) -> None:
+    """Claim a tick that is free, or whose scheduler has died, unless another scheduler is quicker."""
     unchanged = ticks.update().where(
-        _row(stale.job, stale.tick), ~ticks.c.finished, ticks.c.lock.is_not_distinct_from(stale.lock)
+        _row(claim.job, claim.tick), ~ticks.c.finished, ticks.c.lock.is_not_distinct_from(claim.lock)
     )
     with database.write() as connection:
-        connection.execute(unchanged.values(lock=lock, deaths=stale.deaths + (stale.lock is not None)))
+        connection.execute(unchanged.values(lock=lock, deaths=claim.deaths + (claim.lock is not None)))
 
 
 def hand_back(database: Database, job: str, tick: int, lock: str) -> None:
@@ -74,12 +84,14 @@ def hand_back(database: Database, job: str, tick: int, lock: str) -> None:
 
 
 def finish(database: Database, job: str, tick: int) -> None:
+    """Earlier ticks end with it, since it has done their work."""
+    done = ticks.update().where(ticks.c.job == job, ticks.c.tick <= tick, ~ticks.c.finished)
     with database.write() as connection:
-        connection.execute(ticks.update().where(_row(job, tick)).values(finished=True))
+        connection.execute(done.values(finished=True))
 
 
-def _add(connection: sa.Connection, job: str, tick: int, **values: object) -> None:
-    row = insert(connection, ticks).values(job=job, tick=tick, claimed_at=now(), deaths=0, **values)
+def _add(connection: sa.Connection, job: str, tick: int, *, finished: bool) -> None:
+    row = insert(connection, ticks).values(job=job, tick=tick, claimed_at=now(), deaths=0, finished=finished)
     connection.execute(row.on_conflict_do_nothing())
 
 
