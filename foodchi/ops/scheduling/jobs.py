@@ -18,7 +18,6 @@ import sqlalchemy as sa
 from foodchi.config import Config
 from foodchi.db import outages, sites
 from foodchi.db import runs as run_records
-from foodchi.db.dialect import now
 from foodchi.db.engine import Database
 from foodchi.db.tables.core import runs
 from foodchi.errors import BadInputError, StoppedError
@@ -108,13 +107,13 @@ class Jobs:
 
     def _attempt(self, step: Step) -> StepResult:
         self.pause(0)
-        started_at = self.patiently(self._clock)
+        last_run_id = self.patiently(self._last_run_id)
         log.info("Starting the %s job for %s", step.job, step.site)
         command = [sys.executable, "-P", "-m", "foodchi", step.job, *step.arguments]
         ending = processes.run(command, self._environment(), step.limit.total_seconds(), self.stopping)
         if ending.status:
             self.pause(0)
-        result = self.patiently(lambda: self._settle(step, started_at, ending))
+        result = self.patiently(lambda: self._settle(step, last_run_id, ending))
         level = logging.INFO if result.status == "ok" else logging.WARNING
         log.log(level, "The %s job for %s: %s. %s", step.job, step.site, result.status, result.detail)
         return result
@@ -128,17 +127,17 @@ class Jobs:
             environment["FOODCHI_CONFIG"] = str(self.config_file.resolve())
         return environment
 
-    def _clock(self) -> float:
+    def _last_run_id(self) -> int:
         with self.database.read() as connection:
-            return connection.execute(sa.select(now())).scalar_one()
+            return connection.scalar(sa.select(sa.func.max(runs.c.id))) or 0
 
-    def _settle(self, step: Step, started_at: float, ending: processes.Ending) -> StepResult:
+    def _settle(self, step: Step, last_run_id: int, ending: processes.Ending) -> StepResult:
         """Read how the step went from `runs`, first writing there what the job itself could not."""
 
         def result(status: str, detail: str | None, exit_status: int) -> StepResult:
             return StepResult(step.job, step.site, status, detail or "", exit_status)
 
-        run = self._run_of(step, started_at, ending)
+        run = self._run_of(step, last_run_id, ending)
         if run and run.status == "ok":
             if shortfall := outcomes.judge(run):
                 return result("incomplete", shortfall.detail, StoppedError.exit_status)
@@ -157,13 +156,13 @@ class Jobs:
             run_records.record_failure(self.database, step.job, step.site, detail, cause)
         return result("failed", detail, exit_status)
 
-    def _run_of(self, step: Step, started_at: float, ending: processes.Ending) -> history.PastRun | None:
+    def _run_of(self, step: Step, last_run_id: int, ending: processes.Ending) -> history.PastRun | None:
         """The run that the step's process recorded, if it got that far."""
         if ending.status:
             run_records.fail_killed(self.database)
         with self.database.read() as connection:
             recent = history.recent(connection, step.job, step.site, dead=())
-        ours = [run for run in recent if run.host == socket.gethostname() and run.started_at >= started_at]
+        ours = [run for run in recent if run.host == socket.gethostname() and run.id > last_run_id]
         fitting = ["failed", "stopped"] if ending.status else ["ok"]
         # `train` records a good run, and then exits with 2, for a site that has nothing to train on.
         if step.job == "train" and ending.status == BadInputError.exit_status:
