@@ -46,4 +46,4 @@ def _report(job: str, params: dict[str, Any], refusal: FoodchiError | None) -> N
         site = urlsplit(site).hostname or site
     except (FoodchiError, ValueError):
         return  # The command has said what is wrong with the config.
-    report(config, refusal and (job, site, refusal))
+    report(config, (job, site, refusal) if refusal else None)

@@ -28,7 +28,7 @@ def next_run_by(crons: Sequence[Cron], history: Sequence[PastRun], start: float,
 
 def shelf_life(crons: Sequence[Cron], history: Sequence[PastRun], now: float) -> float:
     """Lists stay fresh for a day more than the longest wait between trainings, and at least two days."""
-    gaps = [cron.longest_gap(now) for cron in crons] or [usual_gap(history)]
+    gaps: list[float] = [cron.longest_gap(now) for cron in crons] or [usual_gap(history)]
     return max(DAY, *gaps) + DAY
 
 

@@ -293,7 +293,7 @@ class _SiteCheck:
         return [*{cron for each in plans if (cron := each.cron_for(job, self.name))}]
 
     def _is_configured(self, job: str) -> bool:
-        configured = {"import": self.config.imports, "crawl": self.config.sites}
+        configured: dict[str, Collection[str]] = {"import": self.config.imports, "crawl": self.config.sites}
         return job in configured and (self.name in configured[job] or bool(self._crons(job)))
 
     def _has_lapsed(self, job: str, moment: float) -> bool:

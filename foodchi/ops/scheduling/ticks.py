@@ -44,7 +44,10 @@ def unfinished(database: Database) -> list[Claim]:
 
 def first_claimed_at(connection: sa.Connection, job: str) -> float | None:
     """When the oldest tick that is still kept was added, or None if the job was never scheduled."""
-    return connection.scalar(sa.select(sa.func.min(ticks.c.claimed_at)).where(ticks.c.job == job))
+    first: float | None = connection.scalar(
+        sa.select(sa.func.min(ticks.c.claimed_at)).where(ticks.c.job == job)
+    )
+    return first
 
 
 def is_attended(database: Database, claim: Claim) -> bool:
