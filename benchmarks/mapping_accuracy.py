@@ -1,17 +1,20 @@
-"""Scores the mapping beside the Food χ report's Jaro-Winkler method, on model-labelled real titles.
+"""Scores the mapping beside the Food χ report's Jaro-Winkler method, on model-labelled titles.
 
-Precision and recall count pairs of titles that are given the same dish. Needs ../shared/data.
+Precision and recall count pairs of titles that are given the same dish. The blind titles are in
+benchmarks/titles. Real titles are scored too if ../shared/data is there.
 """
 
 import csv
 import gzip
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from benchmarks import harness
-from foodchi.etl.dishes import baseline
+from foodchi.etl.dishes.baseline import JaroWinklerMatcher
 from foodchi.etl.dishes.matcher import Matcher
+
+BLIND = Path(__file__).parent / "titles"
 
 
 def pair_scores(labels: Sequence[str | None], dishes: Sequence[str | None]) -> tuple[float, float]:
@@ -24,44 +27,43 @@ def pair_scores(labels: Sequence[str | None], dishes: Sequence[str | None]) -> t
     return right / max(pairs(dishes), 1), right / max(pairs(labels), 1)
 
 
-def read_column(path: Path, column: str) -> list[str]:
+def read_rows(path: Path) -> list[dict[str, str]]:
     with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig", newline="") as file:
-        return [row[column] for row in csv.DictReader(file)]
+        return list(csv.DictReader(file, delimiter="\t" if path.suffix == ".tsv" else ","))
 
 
-def labelled(folder: Path, language: str) -> tuple[list[str], list[str | None]]:
-    """The titles of one language, and the dish of each."""
-    columns = (read_column(folder / "titles" / "dish_groups.csv", name) for name in ("lang", "title", "dish"))
-    rows = [(title, dish) for lang, title, dish in zip(*columns, strict=True) if lang == language]
-    return [title for title, _ in rows], [None if dish == "NONE" else dish for _, dish in rows]
+def reference(folder: Path, language: str) -> list[dict[str, str]]:
+    """The labelled real titles of one language."""
+    return [row for row in read_rows(folder / "titles" / "dish_groups.csv") if row["lang"] == language]
+
+
+def scores(matcher: Matcher, rows: list[dict[str, str]]) -> tuple[float, float]:
+    labels = [None if row["dish"] == "NONE" else row["dish"] for row in rows]
+    return pair_scores(labels, [match.dish for match in matcher.match_all(row["title"] for row in rows)])
+
+
+def distinct_share(matcher: Matcher, language: str) -> float:
+    """Dishes for each name, among names that are all of different dishes."""
+    names = [row["name"] for row in read_rows(BLIND / "world_names.tsv") if row["language"] == language]
+    return len({match.dish for match in matcher.match_all(names)} - {None}) / len(names)
 
 
 def main() -> None:
     harness.options(__doc__).parse_args()
-    folder = harness.REAL_DATA
-    menu = read_column(folder / "titles" / "menu_2008_zh.csv", "zh")
-    ours, theirs = Matcher(), baseline.JaroWinklerMatcher()
-    methods: dict[str, Callable[[str], str | None]] = {
-        "parts": lambda title: ours.match(title).dish,
-        "jaro-winkler, our dictionary": lambda title: theirs.match(title).dish,
-        "jaro-winkler, the report's menu": lambda title: baseline.nearest(title, menu).dish,
-    }
-    unlabelled = {
-        "zh": read_column(folder / "titles" / "titles_zh.csv.gz", "title"),
-        "en": read_column(folder / "foodcom" / "recipes.csv.gz", "name"),
-    }
-    rows = []
-    for language, every_title in unlabelled.items():
-        titles, labels = labelled(folder, language)
-        for method, dish_of in methods.items():
-            if language == "zh" or "menu" not in method:
-                precision, recall = pair_scores(labels, list(map(dish_of, titles)))
-                dishes = list(filter(None, map(dish_of, every_title)))
-                rows.append(
-                    {"language": language, "method": method, "precision": precision, "recall": recall}
-                    | {"titles with a dish": len(dishes) / len(every_title), "dishes": len(set(dishes))}
-                )
+    ours = Matcher()
+    methods = {"parts": ours, "jaro-winkler": JaroWinklerMatcher()}
+    sets = {"blind, English": read_rows(BLIND / "blind_en.tsv")}
+    if harness.REAL_DATA.exists():
+        sets |= {f"reference, {code}": reference(harness.REAL_DATA, code) for code in ("en", "zh")}
+    rows = [
+        {"titles": name, "count": len(titles), "method": method}
+        | dict(zip(("precision", "recall"), scores(matcher, titles), strict=True))
+        for name, titles in sets.items()
+        for method, matcher in methods.items()
+    ]
     harness.report("Titles to dishes", rows)
+    shares = {language: distinct_share(ours, language) for language in ("en", "fr", "ja")}
+    harness.report("Share of the world's dish names that stay distinct", [shares])
 
 
 if __name__ == "__main__":

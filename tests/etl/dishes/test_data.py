@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from benchmarks.mapping_accuracy import labelled, pair_scores
+from benchmarks.mapping_accuracy import pair_scores, reference, scores
 from foodchi.etl.dishes import vocabulary
 from foodchi.etl.dishes.dictionary import shipped
 from foodchi.etl.dishes.matcher import Matcher
@@ -37,9 +37,7 @@ def test_pair_scores_count_pairs():
 @pytest.mark.realdata
 @pytest.mark.parametrize("language", ["zh", "en"])
 def test_precision_and_recall_on_labelled_titles(shared_data, language):
-    titles, labels = labelled(shared_data, language)
-    matcher = Matcher()
-    precision, recall = pair_scores(labels, [matcher.match(title).dish for title in titles])
+    precision, recall = scores(Matcher(), reference(shared_data, language))
     assert precision >= 0.85 and recall >= 0.70
 
 
