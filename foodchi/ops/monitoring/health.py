@@ -21,7 +21,6 @@ from foodchi.ops.monitoring.history import PastRun
 from foodchi.ops.monitoring.problems import Problem
 from foodchi.ops.scheduling import plan, presence, ticks
 from foodchi.ops.scheduling.cron import Cron
-from foodchi.wording import span
 
 _LAPSE_SECONDS = 7 * deadlines.DAY
 """No tick will mend a crawl or an import that is not in the config, so its problems end after this long."""
@@ -190,35 +189,17 @@ class _SiteCheck:
             health.notes.append(f"{self.name}: {last.fact('note')}")
 
     def _lateness(self, job: str, past: list[PastRun], progress_at: float) -> Problem | None:
-        """Whether a crawl or an import should have run by now, or has hung."""
-        now, crons = self.health.now, self._crons(job)
-        tried = [run for run in past if run.fact("pages") or not outcomes.was_cancelled(run)]
-        last = max(reversed(tried), key=lambda run: run.end, default=None)
+        timetable = deadlines.Timetable(
+            job, self.name, past, self._crons(job), self.config.alerts.overdue_after
+        )
         scheduled_since = ticks.first_claimed_at(self.connection, ticks.name(job, self.name))
-        if last and last.status == "running":
-            start = end = max(last.started_at, progress_at)
-        elif last:
-            start, end = last.started_at, last.end
-        elif crons and scheduled_since:
-            start = end = scheduled_since
-        else:
-            return None
-        if limit := self.config.alerts.overdue_after:
-            deadline = end + limit.total_seconds()
-        else:
-            deadline = deadlines.next_run_by(crons, tried, start, end)
-        if now <= deadline:
-            return None
-        if last and last.status == "running":
-            detail = f"It is still running, but has stored nothing for {span(now - end)}."
-            return problems.make("stalled", detail, end, job=job, site=self.name, host=last.host)
-        if not self._is_configured(job):
+        late = timetable.lateness(self.health.now, scheduled_since, progress_at)
+        if late and late.kind == "overdue" and not self._is_configured(job):
             taken_out_of_config = scheduled_since and self.config.schedule.lines
-            one_off = job == "import" and not deadlines.is_habit(tried)
-            if taken_out_of_config or one_off or self._has_lapsed(job, deadline):
+            one_off = job == "import" and not timetable.is_habit()
+            if taken_out_of_config or one_off or self._has_lapsed(job, late.since):
                 return None
-        what = "The last one was" if last else "None has run since it was scheduled,"
-        return problems.make("overdue", f"{what} {span(now - end)} ago.", deadline, job=job, site=self.name)
+        return late
 
     def _add_crawl(self, site: sites.Site) -> float:
         """Returns when a page was last read."""
@@ -244,18 +225,7 @@ class _SiteCheck:
     def _add_lists(
         self, site: sites.Site, histories: dict[str, list[PastRun]], known_since: float
     ) -> Problem | None:
-        """One fresh level is enough, since the other may be left untrained on purpose."""
-        now, notes, train = self.health.now, self.health.notes, f"foodchi train --site {site.name}"
-        trainings, stale_after = histories["train"], self.config.alerts.stale_after
-        limit = (
-            stale_after.total_seconds()
-            if stale_after
-            else deadlines.shelf_life(self._crons("train"), trainings, now)
-        )
-
-        def problem(cause: str, detail: str, since: float) -> Problem:
-            return problems.make(cause, detail, since, job="train", site=site.name)
-
+        notes, train = self.health.notes, f"foodchi train --site {site.name}"
         live = lists.live(self.connection, site).values()
         for each in live:
             age = (each.trained_at, each.checked_at, each.held)
@@ -264,24 +234,18 @@ class _SiteCheck:
                 notes.append(
                     f"A rollback holds the {each.level} lists of {site.name} until `{train} --force`."
                 )
-        for each in live:
-            if each.held and now - each.checked_at > limit:
-                detail = f"A rollback holds {each.level} lists that are {span(now - each.trained_at)} old."
-                return problem("held", detail, each.checked_at + limit)
         if not live and not self._has_stars(site):
             notes.append(f"{site.name} has no stars, so it has no lists for users.")
             return None
-        if not live and (
-            vain := outcomes.trained_in_vain(trainings, histories["import"] + histories["crawl"])
-        ):
-            return problem("untrainable", vain.detail or "", vain.end)
-        checked_at = max((each.checked_at for each in live), default=known_since)
-        if now - checked_at > limit:
-            detail = f"No training has {'refreshed' if live else 'made'} them in {span(now - checked_at)}."
-            return problem("stale", detail, checked_at + limit)
-        if not live:
+        trainings, loads = histories["train"], histories["import"] + histories["crawl"]
+        timetable = deadlines.Timetable(
+            "train", site.name, trainings, self._crons("train"), self.config.alerts.stale_after
+        )
+        problem = None if live else outcomes.training_in_vain(trainings, loads)
+        problem = problem or timetable.staleness(self.health.now, live, known_since)
+        if not (live or problem):
             notes.append(f"{site.name} has no lists yet. Run `foodchi etl`, then `{train}`.")
-        return None
+        return problem
 
     def _has_stars(self, site: sites.Site) -> bool:
         any_star = sa.select(1).select_from(core.site_stars).where(core.sites.c.id == site.id).limit(1)

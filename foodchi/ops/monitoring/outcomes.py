@@ -69,14 +69,16 @@ def fruitless_streak(history: Sequence[PastRun], limit: int) -> Problem | None:
     return problems.of_run(streak[0], "no-new-stars", detail)
 
 
-def trained_in_vain(trainings: Sequence[PastRun], loads: Sequence[PastRun]) -> PastRun | None:
-    """For a site with stars and no lists: the last training, if it had the stars and still made nothing."""
+def training_in_vain(trainings: Sequence[PastRun], loads: Sequence[PastRun]) -> Problem | None:
+    """For a site with stars and no lists: whether the last training had those stars and made nothing."""
     brought_stars = (
         run for run in loads if run.status == "running" or run.fact("new_stars") or run.fact("stars")
     )
     first_stars_at = min((run.end for run in brought_stars), default=0)
     done = [run for run in trainings if run.status == "ok" and run.started_at >= first_stars_at]
-    return done[-1] if done and set(_levels(done[-1]).values()) == {"skipped"} else None
+    if not done or set(_levels(done[-1]).values()) != {"skipped"}:
+        return None
+    return problems.of_run(done[-1], "untrainable", done[-1].detail or "")
 
 
 def _was_fruitless(run: PastRun) -> bool:
