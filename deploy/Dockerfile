@@ -1,4 +1,4 @@
-# From the root of a checkout: docker build -f deploy/Dockerfile -t foodchi:0.1.0 .
+# From the root of a checkout: docker build -f deploy/Dockerfile -t foodchi:0.2.0 .
 
 FROM python:3.11-slim-bookworm AS build
 WORKDIR /source

@@ -1,6 +1,7 @@
 #cloud-config
 # A worker VM on Debian 12 or Ubuntu 24.04. It joins the crawls of a shared PostgreSQL database, takes its
-# turn at training, and opens no port. Fill in the source and `db` below, then pass this file as user data.
+# turn at training, and opens no port. Fill in the source and `db` below, switch on the sites that it
+# is to crawl, then pass this file as user data.
 #
 # Whoever can read a VM's user data can read the password in it. To avoid that, leave the password out of
 # `db`, and have your secret store write /var/lib/foodchi/.pgpass (owner foodchi, mode 600).
@@ -22,11 +23,11 @@ write_files:
     content: |
       # db = "postgresql://foodchi:PASSWORD@db.internal/foodchi?sslmode=require"
 
-      [sites.xiachufang]
-      max_time = "4h"
+      # [sites.xiachufang]
+      # max_time = "4h"
 
       [schedule]
-      crawl = "0 1 * * *"
+      # crawl = "0 1 * * *"
       train = "0 6 * * *"
 
 runcmd:

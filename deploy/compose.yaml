@@ -7,10 +7,8 @@ x-database: &database
   FOODCHI_CONFIG: /etc/foodchi/foodchi.toml
 
 x-foodchi: &foodchi
-  image: foodchi:0.1.0
-  build:
-    context: ..
-    dockerfile: deploy/Dockerfile
+  image: foodchi:0.2.0
+  pull_policy: never # The scheduler's service builds it.
   init: true
   restart: unless-stopped
   stop_grace_period: 60s
@@ -48,11 +46,16 @@ services:
   scheduler:
     <<: *foodchi
     command: [schedule]
+    build:
+      context: ..
+      dockerfile: deploy/Dockerfile
 
-  # Scale with: docker compose up -d --scale crawler=4
+  # These join the scheduler's crawls. Start some with: docker compose up -d --scale crawler=4
   crawler:
     <<: *foodchi
     command: [schedule, --only, crawl]
+    deploy:
+      replicas: 0
 
   web:
     <<: *foodchi

@@ -3,6 +3,7 @@
 --
 --   psql "$FOODCHI_DB" -v ON_ERROR_STOP=1 -f deploy/readonly-role.sql
 --
+-- If foodchi has a schema of its own, put PGOPTIONS=-csearch_path=THAT_SCHEMA before the command.
 -- Then give each analyst a login:  CREATE ROLE ana LOGIN IN ROLE foodchi_reader;  \password ana
 -- The grants survive `foodchi migrate`. Run this again when an upgrade adds a view.
 
@@ -17,7 +18,7 @@ END
 $$;
 
 GRANT SELECT ON
-    stars, recipes, recipe_dishes, dish_counts, popular_dishes,
-    recommendations, recipe_recommendations, recommendation_history, similar_dishes, model_runs,
-    crawl_status, crawl_failures, runs
+    stars, recipes, recipe_tags, recipe_dishes, dish_counts, popular_dishes,
+    recommendations, recipe_recommendations, named_recommendations, recommendation_history,
+    similar_dishes, similar_recipes, model_runs, list_results, crawl_status, crawl_failures, runs
 TO foodchi_reader;

@@ -1,10 +1,10 @@
-# Joins each crawl. Scale with: kubectl scale deployment foodchi-crawler --replicas 4
+# These pods join the scheduler's crawls. Start some with: kubectl scale deployment foodchi-crawler --replicas 4
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: foodchi-crawler
 spec:
-  replicas: 1
+  replicas: 0
   selector:
     matchLabels: {app: foodchi, role: crawler}
   template:

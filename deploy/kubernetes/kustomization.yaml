@@ -9,4 +9,4 @@ images:
   # Name the image that you built from deploy/Dockerfile and pushed.
   - name: foodchi
     newName: registry.example.com/foodchi
-    newTag: 0.1.0
+    newTag: 0.2.0

@@ -12,6 +12,7 @@ import httpx
 import pytest
 import yaml
 
+from foodchi import config
 from foodchi.db import schema
 from tests.deploy.files import DEPLOY, compose_services, kubernetes_objects, unit_commands
 from tests.ops.helpers import free_port, wait_for
@@ -23,6 +24,7 @@ BIN = str(Path(sys.executable).parent)
 @pytest.fixture(autouse=True)
 def example_config(practice, monkeypatch):
     monkeypatch.setenv("FOODCHI_CONFIG", str(DEPLOY / "config" / "foodchi.toml"))
+    monkeypatch.setenv("FOODCHI_SCHEDULE__CRAWL", "0 1 * * *")
     monkeypatch.setenv("FOODCHI_SITES__XIACHUFANG__BASE_URL", practice.url)
 
 
@@ -107,10 +109,17 @@ def test_the_workers_config_is_refused_until_it_names_a_database(cli):
     ]
 
 
+def test_the_example_config_crawls_nothing(cli, monkeypatch):
+    for name in ("FOODCHI_SCHEDULE__CRAWL", "FOODCHI_SITES__XIACHUFANG__BASE_URL"):
+        monkeypatch.delenv(name)
+    assert list(cli("schedule", "--check", "--json").json["next"]) == ["train"]
+    assert not config.load(DEPLOY / "config" / "foodchi.toml").sites
+
+
 def test_the_example_config_is_valid_with_its_comments_switched_on(cli):
     lines = (DEPLOY / "config" / "foodchi.toml").read_text().splitlines()
     Path("all.toml").write_text(
-        "\n".join(line.removeprefix("# ") if " = " in line else line for line in lines)
+        "\n".join(line.removeprefix("# ") if " = " in line or "# [" in line else line for line in lines)
     )
     Path("proxies.txt").write_text("127.0.0.1:3128\n")
     assert "heartbeat_url" in Path("all.toml").read_text()

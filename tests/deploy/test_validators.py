@@ -49,6 +49,12 @@ def test_compose_publishes_only_the_web_page_and_only_on_loopback():
     assert len(published["web"]) == 1 and "127.0.0.1" in str(published["web"][0])
 
 
+def test_one_compose_service_builds_the_image_and_none_pulls_it():
+    ours = [service for service in compose_services().values() if service["image"].startswith("foodchi")]
+    assert sorted("build" in service for service in ours) == [False, False, True]
+    assert {service["pull_policy"] for service in ours} == {"never"}
+
+
 @pytest.mark.parametrize("secret", COMPOSE_SECRETS)
 def test_compose_has_no_default_secret(secret):
     with pytest.raises(subprocess.CalledProcessError) as refusal:
