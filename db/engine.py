@@ -20,19 +20,18 @@ _BUSY_SECONDS = 0.5
 # Even a reader must wait while another program recovers the log after a crash, or folds it in on closing.
 _OPENING_SECONDS = 30
 _QUIET_WAIT_SECONDS = 5
-_POSTGRESQL_DEFAULTS = {
-    "application_name": "foodchi",
-    "client_encoding": "utf8",
-    "connect_timeout": "10",
-    "keepalives_idle": "15",
-    "keepalives_interval": "5",
-    "keepalives_count": "3",
-    "tcp_user_timeout": "30000",
-}
 
 
 class DatabaseBusyError(FoodchiError):
     """Another writer kept the SQLite file for longer than the caller would wait."""
+
+
+class ReadOnlyFolderError(BadInputError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(
+            f"Even to read {path}, foodchi must make small files beside it, and it may not write in that "
+            "folder. Run this as the user who runs the jobs, or on a file from `foodchi backup`."
+        )
 
 
 class Database:
@@ -46,10 +45,18 @@ class Database:
         url = _parse(target)
         self.path = Path(url.database or "") if url.get_backend_name() == "sqlite" else None
         self.target = str(self.path) if self.path else target
-        self.engine = _sqlite_engine(url) if self.path else _postgresql_engine(url)
+        self.schema = _schema(url)
+        if self.path:
+            self.engine = _sqlite_engine(url)
+        else:
+            from foodchi.db import postgres
+
+            self.engine = postgres.create_engine(url.difference_update_query(["schema"]), self.schema)
 
     def __str__(self) -> str:
-        url = self.engine.url.set(drivername="postgresql", query={})
+        url = self.engine.url.set(
+            drivername="postgresql", query={"schema": self.schema} if self.schema else {}
+        )
         return str(self.path) if self.path else url.render_as_string(hide_password=True)
 
     def __enter__(self) -> Self:
@@ -130,6 +137,17 @@ def _parse(target: str) -> sa.URL:
     return url.set(drivername="postgresql+psycopg")
 
 
+def _schema(url: sa.URL) -> str | None:
+    names = set(url.normalized_query.get("schema", ()))
+    if len(names) > 1:
+        raise BadInputError(
+            "The database URL names another schema than the `schema` setting. Keep one of them."
+        )
+    if not all(re.fullmatch(r"[a-z_][a-z0-9_]{0,62}", name) for name in names):
+        raise BadInputError("A schema's name has up to 63 small letters, digits and underscores, like recs.")
+    return next(iter(names), None)
+
+
 def _sqlite_engine(url: sa.URL) -> sa.Engine:
     # isolation_level=None stops the driver from starting transactions of its own.
     engine = sa.create_engine(
@@ -145,8 +163,3 @@ def _sqlite_engine(url: sa.URL) -> sa.Engine:
         connection.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000:.0f}")
 
     return engine
-
-
-def _postgresql_engine(url: sa.URL) -> sa.Engine:
-    defaults = {name: value for name, value in _POSTGRESQL_DEFAULTS.items() if name not in url.query}
-    return sa.create_engine(url, connect_args=defaults, pool_pre_ping=True, hide_parameters=True)

@@ -4,9 +4,7 @@ On SQLite a lock is a locked file beside the database; on PostgreSQL, an advisor
 of its own.
 """
 
-import fcntl
 import hashlib
-import os
 import threading
 import time
 from collections.abc import Iterator
@@ -14,8 +12,9 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 import sqlalchemy as sa
+from filelock import FileLock, Timeout
 
-from foodchi.db.engine import Database
+from foodchi.db.engine import Database, ReadOnlyFolderError
 
 SCHEMA = "schema"
 _RETRY_SECONDS = 0.1
@@ -24,9 +23,11 @@ _RENEW_SECONDS = 2
 
 def attempt(database: Database, name: str) -> AbstractContextManager[bool]:
     """Take the lock if it is free, and say whether it was."""
+    # Advisory locks belong to the whole database, in which each schema is a foodchi of its own.
+    name = f"{database.schema}.{name}" if database.schema else name
     digest = hashlib.blake2b(name.encode(), digest_size=8).digest()
     if database.path:
-        return _file_lock(Path(f"{database.path}-lock-{digest.hex()}"))
+        return _file_lock(database.path, digest.hex())
     return _advisory_lock(database, int.from_bytes(digest, signed=True))
 
 
@@ -47,21 +48,20 @@ def is_held(database: Database, name: str) -> bool:
 
 
 @contextmanager
-def _file_lock(path: Path) -> Iterator[bool]:
-    while True:
-        with path.open("a") as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                break
-            # The last holder may have deleted the file between our opening and locking it.
-            if os.fstat(file.fileno()).st_nlink:
-                try:
-                    yield True
-                finally:
-                    path.unlink(missing_ok=True)
-                return
-    yield False
+def _file_lock(database: Path, name: str) -> Iterator[bool]:
+    lock = FileLock(f"{database}-lock-{name}", thread_local=False)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        yield False
+        return
+    except PermissionError:
+        raise ReadOnlyFolderError(database) from None
+    try:
+        yield True
+    finally:
+        Path(lock.lock_file).unlink(missing_ok=True)
+        lock.release()
 
 
 @contextmanager

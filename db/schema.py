@@ -4,7 +4,7 @@ import os
 
 import sqlalchemy as sa
 
-from foodchi.db.engine import Database, explain
+from foodchi.db.engine import Database, ReadOnlyFolderError, explain
 from foodchi.errors import BadInputError, FoodchiError, NotFoundError
 
 FORMAT = "0002"
@@ -51,6 +51,8 @@ def stored_format(database: Database) -> str | None:
         with database.read() as connection:
             found = read_format(connection)
     except sa.exc.DBAPIError as error:
+        if database.path and not os.access(database.path.parent, os.W_OK, effective_ids=True):
+            raise ReadOnlyFolderError(database.path) from None
         kind = BadInputError if database.path else FoodchiError
         raise kind(f"Cannot open {database}: {explain(error)}. Check --db.") from None
     if found is not None and found > FORMAT:

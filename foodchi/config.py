@@ -1,13 +1,17 @@
 """Settings from flags, `FOODCHI_*` variables and the TOML file, in that order of precedence."""
 
+import difflib
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 from pydantic import Field, ValidationError, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
+from foodchi import credentials
 from foodchi.crawler.settings import CrawlSettings
 from foodchi.errors import BadInputError
 from foodchi.etl.importing.settings import ImportSettings
@@ -20,6 +24,7 @@ from foodchi.web.settings import ServeSettings
 DEFAULT_FILE = Path("foodchi.toml")
 DEFAULT_DATABASE = "foodchi.db"
 _PATH_KEYS = ("db", "proxies", "source", "recipes")
+_SET_BY_KUBERNETES = re.compile(r"_service_(host|port)|_port_\d|_port=tcp://")
 _UNKNOWN_KEY = "unknown key; check its spelling"
 
 Section = TypeVar("Section", bound=Settings)
@@ -31,6 +36,8 @@ class Config(BaseSettings):
     )
 
     db: str | None = Field(None, repr=False)
+    # pydantic has a use of its own for the name `schema`.
+    db_schema: str | None = Field(None, validation_alias="foodchi_schema")
     site: str | None = None
     sites: dict[str, CrawlSettings] = Field(default_factory=dict)
     """The sites to crawl."""
@@ -46,7 +53,17 @@ class Config(BaseSettings):
 
     @property
     def database(self) -> str:
-        return self.db or DEFAULT_DATABASE
+        """The database to open, as `Database` takes it."""
+        target = self.db or DEFAULT_DATABASE
+        if self.db_schema and not _is_postgres(target):
+            raise BadInputError("`schema` is a setting for PostgreSQL, but the database is a SQLite file.")
+        return self.in_schema(target)
+
+    def in_schema(self, target: str) -> str:
+        """A PostgreSQL URL with the `schema` setting in it, so that the two travel together."""
+        if not (self.db_schema and _is_postgres(target)):
+            return target
+        return f"{target}{'&' if '?' in target.rpartition('@')[2] else '?'}schema={quote(self.db_schema)}"
 
     @model_validator(mode="before")
     @classmethod
@@ -70,14 +87,22 @@ class Config(BaseSettings):
         return sources["env_settings"], sources["init_settings"]
 
 
+_KEYS = Config.model_fields.keys() - {"imports", "db_schema"} | {"schema"}
+
+
 def load(file: Path | None, *, db: str | None = None, site: str | None = None) -> Config:
     """The config in `file` (else `foodchi.toml`, if present) under the environment and these flags."""
+    _check_variables()
+    credentials.admit(["db"], db)
+    credentials.admit([], [file, site], "The config file or the site")
     if file is None and DEFAULT_FILE.exists():
         file = DEFAULT_FILE
     values = _read(file) if file else {}
     # Checked here because the constructor would take a key like _env_file as an order to itself.
-    if unknown := values.keys() - (Config.model_fields.keys() - {"imports"}):
+    if unknown := values.keys() - _KEYS:
         raise BadInputError(f"{file}: {min(unknown)}: {_UNKNOWN_KEY}.")
+    if "schema" in values:
+        values["foodchi_schema"] = values.pop("schema")
     try:
         config = Config(**values)
     except ValidationError as error:
@@ -89,17 +114,54 @@ def load(file: Path | None, *, db: str | None = None, site: str | None = None) -
         raise BadInputError(f"{where}: {problem}.") from None
     except SettingsError as error:
         raise BadInputError(f"A FOODCHI_ variable is not valid: {error}. Write lists as JSON.") from None
+    if db and not _is_postgres(db) and _is_postgres(config.db or ""):
+        config.db_schema = None  # The schema goes with the database that the flag replaces.
     return config.model_copy(update=_given(db=db, site=site))
 
 
 def with_flags(section: Section, **flags: object) -> Section:
     """`section` with the flags that were given laid over it. None means "not given"."""
+    for name, value in flags.items():
+        credentials.admit([name], value)
     try:
         return section.model_validate(dict(section) | _given(**flags))
     except ValidationError as error:
         key, problem = _first_problem(error)
         flag = f"--{key[0].replace('_', '-')}: " if key else ""
         raise BadInputError(f"{flag}{problem}.") from None
+
+
+def _is_postgres(target: str) -> bool:
+    return target.startswith("postgres") and "://" in target
+
+
+def _check_variables() -> None:
+    """Other programs set `FOODCHI_*` variables too, so only a near miss of one of ours is refused."""
+    meant = {key: key for key in [*_KEYS, "config", "log_format"]}
+    meant |= dict.fromkeys(["database", "database_url", "db_url"], "db") | {"db_schema": "schema"}
+    for section, field in Config.model_fields.items():
+        for key in getattr(field.annotation, "model_fields", ()):
+            meant |= dict.fromkeys([key, f"{section}_{key}"], f"{section}__{key}")
+    for variable, value in os.environ.items():
+        name = variable.lower().removeprefix("foodchi_")
+        if (
+            name == variable.lower()
+            or name.startswith("test_")
+            or not value
+            or _SET_BY_KUBERNETES.search(f"{name}={value}")
+        ):
+            continue
+        credentials.admit(name.split("__"), value, variable)
+        if name.partition("__")[0] in {*_KEYS, "config", "log_format"}:
+            continue
+        near = difflib.get_close_matches(name.strip("_"), meant, n=1, cutoff=0.8)
+        if near or name.startswith(("sites_", "lists_", "scrapy_")):
+            fix = (
+                f"Did you mean FOODCHI_{meant[near[0]].upper()}?"
+                if near
+                else "Join keys with two underscores."
+            )
+            raise BadInputError(f"{variable} is not a setting. {fix}")
 
 
 def _given(**flags: object) -> dict[str, object]:
@@ -122,6 +184,7 @@ def _read(file: Path) -> dict[str, Any]:
         raise BadInputError(f"{file} is not UTF-8. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise BadInputError(f"{file} is not valid TOML: {error}.") from None
+    credentials.admit([], values)
     _anchor_paths(values, file.resolve().parent)
     return values
 

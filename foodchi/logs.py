@@ -8,11 +8,15 @@ import sys
 from contextlib import suppress
 from datetime import UTC, datetime
 
+from foodchi.credentials import masked
+
 FORMAT_VARIABLE = "FOODCHI_LOG_FORMAT"
 
-_LOGIN_IN_URL = re.compile(r"(?<=://)[^\s/]+@")
 # Control characters and the marks that reverse the direction of text.
 _ACTS_ON_TERMINALS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+without_logins = masked
 
 
 def inert(text: str) -> str:
@@ -20,13 +24,9 @@ def inert(text: str) -> str:
     return _ACTS_ON_TERMINALS.sub("\ufffd", text)
 
 
-def without_logins(text: str) -> str:
-    return _LOGIN_IN_URL.sub("***@", text)
-
-
 class _Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        message = inert(without_logins(super().format(record)))
+        message = inert(masked(super().format(record)))
         if os.environ.get(FORMAT_VARIABLE) == "json":
             time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
             line = {

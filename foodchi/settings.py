@@ -20,7 +20,15 @@ def _duration(value: object) -> object:
 
 Duration = Annotated[timedelta, BeforeValidator(_duration)]
 
-FilePath = Annotated[Path, AfterValidator(Path.expanduser)]
+
+def _file_path(path: Path) -> Path:
+    """What is no file and looks like an address may hold a secret, so it goes no further."""
+    if re.search("[:@]", str(path)) and not path.expanduser().exists():
+        raise ValueError("give the path of a file, not an address")
+    return path.expanduser()
+
+
+FilePath = Annotated[Path, AfterValidator(_file_path)]
 
 
 class Settings(BaseModel):

@@ -7,10 +7,10 @@ from alembic import command
 from alembic.config import Config
 from alembic.script import ScriptDirectory
 
-from foodchi.db import locks, runs, views
+from foodchi.db import locks, postgres, runs, tables, views
 from foodchi.db.dialect import is_sqlite
 from foodchi.db.engine import Database
-from foodchi.db.schema import read_format, stored_format
+from foodchi.db.schema import VERSION_TABLE, read_format, stored_format
 from foodchi.errors import BadInputError
 
 SCRIPTS = Path(__file__).parent
@@ -26,6 +26,9 @@ def upgrade(database: Database) -> None:
         if found is not None and any(runs.unfinished(database).values()):
             raise BadInputError(f"{database} needs an upgrade, but a job is running on it. Stop that first.")
         with database.write() as connection:
+            if database.schema:
+                postgres.create_schema(connection, database.schema)
+            earlier_views = sa.inspect(connection).get_view_names()
             if read_format(connection) is None:
                 _refuse_taken_names(connection, database)
             else:
@@ -34,15 +37,18 @@ def upgrade(database: Database) -> None:
             command.upgrade(config, "head")
             for name, query in views.declared().items():
                 _replace_view(connection, name, query)
+            if not database.path:
+                ours = [VERSION_TABLE, *tables.declared().tables, *views.declared()]
+                postgres.close_to_others(connection, ours, earlier_views)
 
 
 def _refuse_taken_names(connection: sa.Connection, database: Database) -> None:
     inspector = sa.inspect(connection)
     if taken := views.declared().keys() & {*inspector.get_table_names(), *inspector.get_view_names()}:
-        raise BadInputError(
-            f"{database} is another program's: it already has {', '.join(sorted(taken))}. "
-            "Give foodchi a database of its own."
+        advice = (
+            "a file of its own" if database.path else 'a schema of its own: set schema = "recs" in the config'
         )
+        raise BadInputError(f"{database} already has {', '.join(sorted(taken))}. Give foodchi {advice}.")
 
 
 def _detach_views(connection: sa.Connection) -> None:

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import itertools
 import logging
 import os
 import signal
@@ -12,7 +13,7 @@ from typing import Annotated
 
 import typer
 
-from foodchi import logs
+from foodchi import credentials, logs
 from foodchi.cli import care, crawl, demo, etl, evaluate, importing, lookup, ops, parse, status, train, web
 from foodchi.errors import FoodchiError
 
@@ -52,8 +53,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Whatever the locale: cron's often has no Chinese.
     # SIGTERM then unwinds like Ctrl-C: transactions roll back and the run is recorded.
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    previous = signal.signal(signal.SIGTERM, _terminate)
     try:
+        _admit(sys.argv[1:] if arguments is None else arguments)
         return int(app(arguments, prog_name="foodchi", standalone_mode=False) or 0)
     except typer.TyperException as error:
         log.error("%s (see --help)", error.format_message())
@@ -72,6 +74,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 1
     finally:
         signal.signal(signal.SIGTERM, previous)
+
+
+def _terminate(*_: object) -> None:
+    raise KeyboardInterrupt("SIGTERM")
+
+
+def _admit(arguments: Sequence[str]) -> None:
+    """Refuses a password where none belongs, before the parser can repeat it in an error."""
+    takes_urls = not {"import", "copy"}.isdisjoint(arguments[:1])
+    for before, argument in itertools.pairwise(["", *arguments]):
+        flag, equals, value = argument.partition("=")
+        if not (equals and flag.startswith("--")):
+            flag, value = before if before.startswith("--") else "", argument
+        is_source = takes_urls and flag not in ("--site", "--config", "--url-template")
+        key = "source" if is_source else flag.removeprefix("--").replace("-", "_")
+        credentials.admit([key], value, flag or "An argument")
 
 
 def _database_trouble(error: Exception) -> str | None:

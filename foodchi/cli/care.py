@@ -121,11 +121,14 @@ def copy(
     Example:
       foodchi copy postgresql://foodchi@db.example.com/foodchi --db foodchi.db
     """
+    from foodchi.config import DEFAULT_DATABASE
     from foodchi.db import schema
     from foodchi.db.engine import Database
     from foodchi.ops.admin.backup import move
 
-    with schema.open_for_reading(load_config(config, db).database) as database:
+    settings = load_config(config, db)
+    source, destination = settings.in_schema(settings.db or DEFAULT_DATABASE), settings.in_schema(destination)
+    with schema.open_for_reading(source) as database:
         move(database, destination)
     said = f"Copied {database} to {Database(destination)}. Now point --db, FOODCHI_DB or `db` there."
     _report(as_json, said, db=Database(destination))

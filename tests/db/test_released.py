@@ -1,58 +1,55 @@
-"""A database written by a release opens, whole, in this one.
+"""A database or backup written by a release opens, whole, in this one."""
 
-`released/` has a dump of each format, with the rows that its views gave. Never edit one. When a format is
-released, add its dump with `python -m tests.db.test_released`.
-"""
-
-import gzip
-import json
-import sqlite3
-import subprocess
-import tempfile
-from contextlib import closing
-from pathlib import Path
+from datetime import UTC, datetime
 
 import pytest
 
-from foodchi.db import schema, views
-from tests.support import FOODCHI, query
+from foodchi.db import schema
+from tests.db.releases import RELEASED, load_release
+from tests.support import query
 
-RELEASED = Path(__file__).parent / "released"
+FORMATS = sorted(dump.name.partition(".")[0] for dump in RELEASED.glob("*.json.gz"))
+
+
+def as_sqlite_gives(value):
+    if isinstance(value, datetime):
+        return f"{value.astimezone(UTC):%Y-%m-%d %H:%M:%S}"
+    return float(value) if isinstance(value, int | float) else value
+
+
+def assert_whole(target, released_views):
+    for view, (columns, *rows) in released_views.items():
+        found = query(target, f"SELECT {', '.join(columns)} FROM {view}")
+        found, rows = ([list(map(as_sqlite_gives, row)) for row in each] for each in (found, rows))
+        assert sorted(found, key=str) == sorted(rows, key=str), view
 
 
 def test_the_current_format_has_a_dump():
-    assert (RELEASED / f"{schema.FORMAT}.json.gz").exists()
+    assert schema.FORMAT in FORMATS
 
 
-@pytest.mark.parametrize("dump", sorted(RELEASED.glob("*.json.gz")), ids=lambda dump: dump.name)
-def test_a_released_database_keeps_its_rows_and_goes_on_working(cli, target, dump):
-    released = json.loads(gzip.decompress(dump.read_bytes()))
-    with closing(sqlite3.connect("old.db")) as connection:
-        connection.executescript(released["sql"])
-    cli("migrate", "--db", "old.db")
-    cli("copy", target, "--db", "old.db")
-    for view, (columns, *rows) in released["views"].items():
-        found = query("old.db", f"SELECT {', '.join(columns)} FROM {view}")
-        assert sorted(map(list, found), key=str) == sorted(rows, key=str), view
-        assert query(target, f"SELECT count(*) FROM {view}") == [(len(rows),)], view
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_released_database_keeps_its_rows_and_goes_on_working(cli, target, name):
+    released_views = load_release(name, target)
+    cli("migrate", "--db", target)
+    assert_whole(target, released_views)
     [(dish,)] = query(target, "SELECT dish FROM popular_dishes WHERE rank = 1")
-    assert cli("recommend", "--likes", dish, "--db", target, "--json").json["recommendations"]
+    for level in ("dish", "recipe"):
+        assert cli("recommend", "--likes", dish, "--level", level, "--db", target, "--json").json[
+            "recommendations"
+        ]
+    assert cli("similar", dish, "--db", target, "--json").json["similar"]
+    dishes = "SELECT id, name FROM fc_dishes"
+    before = set(query(target, dishes))
     cli("etl", "--db", target)
+    assert before <= set(query(target, dishes))
     cli("train", "--model", "popular", "--db", target)
+    cli("rollback", "--db", target)
+    assert_whole(target, {"recipe_recommendations": released_views["recipe_recommendations"]})
 
 
-def dump_current_format():
-    with tempfile.TemporaryDirectory() as folder:
-        subprocess.run([*FOODCHI, "demo", "--users", "2", "--db", f"{folder}/a.db"], check=True)
-        with closing(sqlite3.connect(f"{folder}/a.db")) as connection:
-            connection.execute("UPDATE fc_runs SET host = 'host'")
-            rows = {}
-            for view in views.declared():
-                cursor = connection.execute(f"SELECT * FROM {view}")
-                rows[view] = [[column[0] for column in cursor.description], *cursor]
-            released = json.dumps({"sql": "\n".join(connection.iterdump()), "views": rows})
-    (RELEASED / f"{schema.FORMAT}.json.gz").write_bytes(gzip.compress(released.encode()))
-
-
-if __name__ == "__main__":
-    dump_current_format()
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_released_backup_is_restored_whole(cli, target, name):
+    released_views = load_release(name, "backup.db")
+    cli("restore", "backup.db", "--db", target)
+    assert_whole(target, released_views)
