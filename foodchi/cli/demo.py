@@ -15,6 +15,7 @@ import typer
 
 from foodchi.cli import output
 from foodchi.cli.options import ConfigOption, DbOption, JsonOption, load_config
+from foodchi.errors import BadInputError
 from foodchi.logs import without_logins
 
 if TYPE_CHECKING:
@@ -30,6 +31,13 @@ DEMO_DATABASE = "foodchi-demo.db"
 class Markup(StrEnum):
     XIACHUFANG = "xiachufang"
     FOODCOM = "foodcom"
+    BLOG = "blog"
+
+
+class Reviews(StrEnum):
+    COMMENTS = "comments"
+    PROFILES = "profiles"
+    NAMES = "names"
 
 
 @app.command()
@@ -93,7 +101,7 @@ def _print_tour(tour: "Tour", db: str) -> None:
 @app.command()
 def practice(
     site: Annotated[
-        Markup, typer.Argument(metavar="SITE", help="xiachufang or foodcom.")
+        Markup, typer.Argument(metavar="SITE", help="xiachufang, foodcom or blog.")
     ] = Markup.XIACHUFANG,
     users: Annotated[int, typer.Option(min=1, max=100_000_000, metavar="N", help="Users on the site.")] = 200,
     seed: Annotated[int, typer.Option(metavar="N", help="The same seed gives the same site.")] = 0,
@@ -111,6 +119,11 @@ def practice(
         int | None, typer.Option(min=1, max=10_000, metavar="N", help="Give each user one list of N recipes.")
     ] = None,
     list_sitemap: Annotated[bool, typer.Option(help="Whether the sitemap names the lists.")] = True,
+    sitemap: Annotated[bool, typer.Option(help="Whether the blog has a sitemap.")] = True,
+    reviews: Annotated[
+        Reviews, typer.Option(help="How the blog's reviewers are known. Names alone give no stars.")
+    ] = Reviews.COMMENTS,
+    calendar: Annotated[bool, typer.Option("--calendar", help="Give the blog an endless calendar.")] = False,
     db: DbOption = None,
     config: ConfigOption = None,
     as_json: JsonOption = False,
@@ -119,12 +132,25 @@ def practice(
 
     Example: foodchi practice xiachufang --port 8800 --users 1000
     """
+    from foodchi.demo import blog
     from foodchi.demo.pages import Options
     from foodchi.demo.server import PracticeSite
     from foodchi.demo.world import World
 
     load_config(config, db)
-    options = Options(page_size, page_bytes, latency, list_sitemap=list_sitemap)
+    if site is not Markup.BLOG and (not sitemap or calendar or reviews is not Reviews.COMMENTS):
+        raise BadInputError("--no-sitemap, --reviews and --calendar are for `foodchi practice blog`.")
+    if site is not Markup.XIACHUFANG and not list_sitemap:
+        raise BadInputError("--no-list-sitemap is for `foodchi practice xiachufang`.")
+    options = Options(
+        page_size,
+        page_bytes,
+        latency,
+        list_sitemap=list_sitemap,
+        sitemap=sitemap,
+        reviews=reviews.value,
+        calendar=calendar,
+    )
     world = World(users, seed, list_size=list_size)
     with (
         suppress(KeyboardInterrupt),
@@ -134,10 +160,11 @@ def practice(
         if as_json:
             print(json.dumps({"url": served.url, "proxies": [proxy.url for proxy in served.proxies]}))
         else:
+            name = blog.ADDRESS if site is Markup.BLOG else site
             through = f" --proxies {shlex.quote(str(proxies))}" if proxies else ""
             output.print_line(f"Serving {users:,} synthetic users at {served.url} until Ctrl-C. Try:")
             output.print_line(
-                f"  foodchi crawl {site} --base-url {served.url}{through} --rate 200 --db practice.db"
+                f"  foodchi crawl {name} --base-url {served.url}{through} --rate 200 --db practice.db"
             )
         sys.stdout.flush()
         while True:

@@ -2,15 +2,14 @@
 
 import json
 import re
-from html import escape
 from typing import Any
 
-from foodchi.demo.pages import Pages, Query, Route, positive
+from foodchi.demo.pages import Pages, Query, Route, json_response, positive
 from foodchi.demo.wire import Response
 from foodchi.demo.world import id_of
 
 _USUAL_FEED_SIZE = 5
-_LARGEST_FEED_SIZE = 20
+_MAX_FEED_SIZE = 20
 
 
 class FoodcomPages(Pages):
@@ -27,12 +26,7 @@ class FoodcomPages(Pages):
 
     def recipe(self, _query: Query, recipe_id: str) -> Response:
         recipe = self.world.recipe(recipe_id)
-        data = {
-            "@context": "http://schema.org",
-            "@type": "Recipe",
-            "name": escape(recipe.english_title),
-            "recipeIngredient": [f"1   cup    {name} " for name in recipe.dish.english_ingredients],
-        }
+        data = {"@context": "http://schema.org"} | recipe.linked_data()
         feed = json.dumps(self._recipe_reviews({}, recipe_id), separators=(",", ":")).replace("<", r"\u003c")
         literal = re.sub(r'(?<=[{,])"(\w+)":', r"\1:", feed)
         body = f"""<script type="application/ld+json">{json.dumps(data)}</script>
@@ -41,11 +35,11 @@ class FoodcomPages(Pages):
         return self.html(f"{recipe.english_title} Recipe - Food.com", body)
 
     def recipe_feed(self, query: Query, recipe_id: str) -> Response:
-        return _json(self._recipe_reviews(query, recipe_id))
+        return json_response(self._recipe_reviews(query, recipe_id))
 
     def member_feed(self, query: Query, user_id: str) -> Response:
         stars = [(user_id, recipe_id) for recipe_id in self.world.starred_by(user_id)]
-        return _json(self._feed(query, {"memberId": int(user_id)}, stars))
+        return json_response(self._feed(query, {"memberId": int(user_id)}, stars))
 
     def sitemap(self, _query: Query) -> Response:
         return self.sitemap_index(f"/sitemap-{n}.xml.gz" for n in self.shards(self.world.recipe_count))
@@ -59,11 +53,11 @@ class FoodcomPages(Pages):
         return f"/recipe/{'-'.join(words)}-{recipe_id}"
 
     def _recipe_reviews(self, query: Query, recipe_id: str) -> dict[str, Any]:
-        fans = dict.fromkeys(found.owner_id for found in self.world.lists_holding(recipe_id))
+        fans = self.world.fans_of(recipe_id)
         return self._feed(query, {"recipeId": int(recipe_id)}, [(fan, recipe_id) for fan in fans])
 
     def _feed(self, query: Query, subject: dict[str, int], stars: list[tuple[str, str]]) -> dict[str, Any]:
-        size = min(positive(query, "size", _USUAL_FEED_SIZE), _LARGEST_FEED_SIZE, self.options.page_size)
+        size = min(positive(query, "size", _USUAL_FEED_SIZE), _MAX_FEED_SIZE, self.options.page_size)
         start = (positive(query, "pn") - 1) * size
         return {
             "status": 200,
@@ -85,7 +79,3 @@ class FoodcomPages(Pages):
             "submitted": f"{review.submitted:%Y-%m-%dT%H:%M:%SZ}",
             "shareUrl": f"{self.url}{self._recipe_path(recipe_id)}/reviews/{user_id}",
         }
-
-
-def _json(document: dict[str, Any]) -> Response:
-    return Response(json.dumps(document).encode(), content_type="application/json")

@@ -1,12 +1,13 @@
-"""What the two practice sites share: options, routing, robots.txt, sitemaps and padding."""
+"""What the practice sites share: options, routing, robots.txt, sitemaps and padding."""
 
 import gzip
+import json
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from html import escape
-from typing import TypeVar
+from typing import Literal, TypeVar
 from urllib.parse import parse_qsl
 
 from foodchi.demo.wire import Response
@@ -41,6 +42,16 @@ class Options:
     """Compress answers for clients that accept it."""
     etags: bool = True
 
+    # The rest shape the blog alone.
+    sitemap: bool = True
+    """Without one, recipes can be found only by links."""
+    reviews: Literal["comments", "profiles", "names"] = "comments"
+    """How reviewers are known: by WordPress avatars, by links to profiles, or not at all."""
+    comments_api: bool = True
+    """Whether /wp-json/ is open. If it is, a page shows only its first comments."""
+    calendar: bool = False
+    """Link to a calendar that never ends."""
+
 
 class Pages:
     """One site's markup. A page that raises LookupError does not exist."""
@@ -57,6 +68,9 @@ class Pages:
     def routes(self) -> list[Route]:
         raise NotImplementedError
 
+    def sitemap_path(self) -> str | None:
+        return "/sitemap.xml"
+
     def get(self, target: str) -> Response:
         path, _, query = target.partition("?")
         for pattern, page in self._routes:
@@ -71,8 +85,9 @@ class Pages:
         lines = ["User-agent: *", *(f"Disallow: {path}" for path in self.disallowed)]
         if self.options.crawl_delay is not None:
             lines.append(f"Crawl-delay: {self.options.crawl_delay:g}")
-        lines.append(f"Sitemap: {self.url}/sitemap.xml\n")
-        return Response("\n".join(lines).encode(), content_type="text/plain")
+        if path := self.sitemap_path():
+            lines.append(f"Sitemap: {self.url}{path}")
+        return Response("\n".join([*lines, ""]).encode(), content_type="text/plain")
 
     def html(self, title: str, body: str) -> Response:
         # A name may hold a lone surrogate, which goes out as the broken UTF-8 that a real site would send.
@@ -105,6 +120,10 @@ class Pages:
             lastmod = f"<lastmod>{modified.isoformat()}</lastmod>" if modified else ""
             lines.append(f"<{tag}><loc>{self.url}{path}</loc>{lastmod}</{tag}>")
         return "\n".join([*lines, f"</{root}>"]).encode()
+
+
+def json_response(document: object, status: int = 200) -> Response:
+    return Response(json.dumps(document).encode(), status, "application/json")
 
 
 def positive(query: Query, name: str, default: int = 1) -> int:

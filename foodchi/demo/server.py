@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
+from foodchi.demo.blog import BlogPages
 from foodchi.demo.foodcom import FoodcomPages
 from foodchi.demo.pages import Options, Pages
 from foodchi.demo.proxies import Proxy, ProxyKind
@@ -20,7 +21,7 @@ from foodchi.demo.world import World
 from foodchi.demo.xiachufang import XiachufangPages
 from foodchi.errors import BadInputError
 
-MARKUPS: dict[str, type[Pages]] = {"xiachufang": XiachufangPages, "foodcom": FoodcomPages}
+MARKUPS: dict[str, type[Pages]] = {"xiachufang": XiachufangPages, "foodcom": FoodcomPages, "blog": BlogPages}
 MIXED_PROXIES: tuple[ProxyKind, ...] = ("healthy", "dead", "throttled", "healthy")
 
 Hook = Callable[[Request, Response], Response]

@@ -9,7 +9,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
+from html import escape
 from random import Random
+from typing import Any
 
 from foodchi.demo import menu
 
@@ -17,6 +19,7 @@ TOWN_USERS = 500
 LISTS_PER_USER = 3
 _OWN_TASTE_SHARE = 0.9
 _EPOCH = datetime(2022, 1, 1, tzinfo=UTC)
+_HISTORY = timedelta(days=3 * 365)
 _SHORT_IDS = 100_000_000
 _LONG_IDS = 1_150_000_000_000_000_000
 
@@ -35,6 +38,22 @@ class Recipe:
     english_title: str
     dish: menu.Dish
     author_id: str
+    minutes: int
+    tags: tuple[menu.Tag, ...]
+    published: datetime
+
+    def linked_data(self) -> dict[str, Any]:
+        """The recipe in English, as schema.org describes it."""
+        category, *keywords = (tag.english for tag in self.tags)
+        return {
+            "@type": "Recipe",
+            "name": escape(self.english_title),
+            "recipeIngredient": [menu.ingredient_line(name) for name in self.dish.english_ingredients],
+            "recipeCategory": category,
+            "keywords": ",".join(keywords),
+            "totalTime": f"PT{self.minutes}M",
+            "datePublished": self.published.isoformat(),
+        }
 
 
 @dataclass(frozen=True)
@@ -115,6 +134,9 @@ class World:
         candidates |= self._edited_lists
         return [found for found in candidates.values() if recipe_id in found.recipe_ids]
 
+    def fans_of(self, recipe_id: str) -> list[str]:
+        return list(dict.fromkeys(found.owner_id for found in self.lists_holding(recipe_id)))
+
     def starred_by(self, user_id: str) -> list[str]:
         return list(dict.fromkeys(id_ for found in self.lists_of(user_id) for id_ in found.recipe_ids))
 
@@ -165,7 +187,12 @@ class World:
         dish = dishes[place % len(dishes)]
         random = self._random("recipe", number)
         titles = menu.chinese_title(dish, random), menu.english_title(dish, random)
-        return Recipe(id_of(number), *titles, dish, author_id=id_of(random.randrange(self.user_count)))
+        author_id = id_of(random.randrange(self.user_count))
+        random = self._random("details", number)
+        minutes = dish.minutes + random.choice((0, 0, 5, 10))
+        tags = menu.tags(dish, minutes, random)
+        # Every recipe is older than every review.
+        return Recipe(id_of(number), *titles, dish, author_id, minutes, tags, _some_time(random) - _HISTORY)
 
     def _make_lists(self, user: int) -> list[StarList]:
         random = self._random("lists", user)
@@ -212,4 +239,4 @@ class World:
 
 
 def _some_time(random: Random) -> datetime:
-    return _EPOCH + timedelta(seconds=random.randrange(3 * 365 * 86_400))
+    return _EPOCH + timedelta(seconds=random.randrange(_HISTORY.days * 86_400))

@@ -1,6 +1,8 @@
 """The practice world in Xiachufang's markup."""
 
+import json
 from collections.abc import Iterable
+from datetime import timedelta
 from html import escape
 
 from foodchi.demo.pages import Pages, Query, Route, page_of, positive
@@ -8,6 +10,7 @@ from foodchi.demo.wire import Response
 from foodchi.demo.world import Recipe, StarList, User, id_of
 
 _EXPLORE_RECIPES = 60
+_CHINA_AHEAD_OF_UTC = timedelta(hours=8)
 
 
 class XiachufangPages(Pages):
@@ -48,11 +51,20 @@ class XiachufangPages(Pages):
             f'<tr><td class="name">{name}</td><td class="unit">适量</td></tr>'
             for name in recipe.dish.chinese_ingredients
         )
-        body = f"""<h1 class="page-title">\n  {escape(recipe.title)}\n</h1>
+        categories = "".join(f'<a href="/category/1/">{tag.chinese}</a>' for tag in recipe.tags)
+        data = {
+            "@type": "Recipe",
+            "name": recipe.dish.chinese,
+            "totalTime": f"PT{recipe.minutes}M",
+            "datePublished": f"{recipe.published + _CHINA_AHEAD_OF_UTC:%Y-%m-%dT%H:%M:%S}",
+        }
+        body = f"""<script type="application/ld+json">{json.dumps(data)}</script>
+<h1 class="page-title">\n  {escape(recipe.title)}\n</h1>
 <div class="block recipe-show">
   <div class="score float-left"><span class="number">8.1</span><span class="title">综合评分</span></div>
   <div class="author">{_avatar(self.world.user(recipe.author_id))}</div>
   <div class="ings"><table>{rows}</table></div>
+  <div class="recipe-cats">{categories}</div>
   <a href="/recipe/{recipe_id}/comments/">评论</a>
 </div>
 <div class="recipe-stats"><div class="pv">{len(holders)} 收藏</div></div>

@@ -64,6 +64,11 @@ def test_the_practice_site_never_overwrites_a_proxy_file(cli):
     assert Path("proxies.txt").read_text() == "paid for"
 
 
+def test_a_flag_for_another_practice_site_is_refused(cli):
+    assert "practice blog" in cli("practice", "foodcom", "--calendar", status=2).err
+    assert "practice xiachufang" in cli("practice", "blog", "--no-list-sitemap", status=2).err
+
+
 def test_a_busy_port_is_one_line(cli, practice):
     [line] = cli("practice", "--port", practice.port, status=1).err.splitlines()
     assert "in use" in line

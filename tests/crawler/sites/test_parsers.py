@@ -13,7 +13,7 @@ from foodchi.demo.pages import Options
 from foodchi.demo.server import MARKUPS
 from foodchi.demo.world import World, id_of
 
-SITES = {name: load_site(name) for name in MARKUPS}
+SITES = {name: load_site(name) for name in ("xiachufang", "foodcom")}
 LONG_LIST = f"https://www.xiachufang.com/recipe_list/{id_of(0)}/"
 MEMBER_FEED = SITES["foodcom"].list_url(f"members/{id_of(0)}", 1)
 
@@ -56,6 +56,38 @@ def test_following_every_link_gives_exactly_the_sites_stars(name, seed, page_siz
     assert titles == {
         id_of(n): getattr(world.recipe(id_of(n)), true_title) for n in range(world.recipe_count)
     }
+
+
+@pytest.mark.parametrize(("name", "language"), [("xiachufang", "chinese"), ("foodcom", "english")])
+def test_recipe_pages_give_tags_minutes_and_dates(name, language):
+    world = World(3)
+    recipes = [recipe for page in read_whole_site(name, world) for recipe in page.recipes if recipe.tags]
+    assert len(recipes) == world.recipe_count
+    for recipe in recipes:
+        truth = world.recipe(recipe.recipe_id)
+        assert recipe.tags == [getattr(tag, language) for tag in truth.tags]
+        assert (recipe.minutes, recipe.published_at) == (truth.minutes, truth.published)
+        assert SITES[name].locate(recipe.url).recipe_id == recipe.recipe_id
+
+
+@pytest.mark.parametrize(("declared", "header"), [("gbk", None), ("utf-8", "text/html; charset=GB2312")])
+def test_a_page_in_gbk_reads_like_one_in_utf8(declared, header):
+    site, body = SITES["xiachufang"], fetch("xiachufang", World(1), LONG_LIST).body
+    in_gbk = body.decode().replace("utf-8", declared).encode("gbk", "xmlcharrefreplace")
+    page = site.parse(site.locate(LONG_LIST), Response(LONG_LIST, in_gbk, content_type=header))
+    assert page == parse("xiachufang", LONG_LIST, body)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        '{"@graph": [null, {"@type": "WebSite", "name": "Food"}, {"@type": "Recipe", "name": "Stew"}]}',
+        '{"@type": ["NewsArticle", "Recipe"], "name": "Stew"}',
+    ],
+)
+def test_foodcom_finds_its_recipe_in_other_shapes_of_json_ld(script):
+    body = f'<script type="application/ld+json">{script}</script>'.encode()
+    assert parse("foodcom", "https://www.food.com/recipe/stew-1", body).recipes[0].title == "Stew"
 
 
 def test_reviews_keep_their_rating_and_date():
@@ -180,6 +212,7 @@ def test_urls_that_are_not_fetched(url):
         (Response(LONG_LIST, b"", 418), True),
         (Response(LONG_LIST, b"", 302, "https://www.xiachufang.com/auth/humancheck_captcha/?next=/"), True),
         (Response(LONG_LIST, "<title>\n滑动验证</title>".encode()), True),
+        (Response(LONG_LIST, '<meta charset="gbk"><title>滑动验证</title>'.encode("gbk")), True),
         (Response(LONG_LIST, '<title>滑动验证</title><h1 class="page-title">'.encode()), False),
         (Response(LONG_LIST, b"", 308, "https://www.xiachufang.com/recipe_list/2/"), False),
         (Response(LONG_LIST, b"", 404), False),

@@ -71,6 +71,8 @@ def test_real_xiachufang_recipes(cli, shared_data, year, dish):
     [recipe] = page["recipes"]
     assert dish in recipe["title"]
     assert len(recipe["ingredients"]) > 3
+    assert {"面条", "烤箱"} & set(recipe["tags"])
+    assert recipe["published_at"].startswith("2017-09-12T16:35" if year == 2017 else "2014")
     assert any("/recipe_list/" in link for link in page["links"])
     assert (page["stars"], page["missing"]) == ([], {})
 
@@ -93,6 +95,8 @@ def test_real_foodcom_recipes(cli, shared_data, year, stars):
     [recipe] = page["recipes"]
     assert recipe["title"].startswith("Chicken Noodle Soup")
     assert (recipe["recipe_id"], len(recipe["ingredients"]), page["stars"]) == ("454415", 10, stars)
+    assert (recipe["minutes"], recipe["published_at"]) == (45, "2011-04-25T15:49:00Z")
+    assert {"Chicken Breast", "< 60 Mins"} < set(recipe["tags"])
 
 
 @pytest.mark.realdata
