@@ -52,6 +52,6 @@ def _entry_point(name: str) -> EntryPoint | None:
     if "." in name or ":" in name:
         return None
     raise NotFoundError(
-        f"There is no site {name!r} to crawl. Give an address like https://www.example.com, "
-        f"or choose from: {', '.join(site_names())}."
+        f"There is no site {name!r} to crawl. Choose from: {', '.join(site_names())}. "
+        "For any other site, give its address, like https://www.example.com."
     )

@@ -16,7 +16,7 @@ LINKED_DATA = 'script[type*="ld+json" i]'
 Node = dict[str, Any]
 
 # A script may wrap its JSON in a comment or in CDATA.
-_JSON_START = re.compile(r'\[\s*\{|\{\s*"')
+_JSON_START = re.compile(r'(?<!CDATA)\[\s*\{|\{\s*"')
 _RECIPE_TYPE = re.compile(r"(?:.*[/:])?recipe", re.IGNORECASE)
 _HTML_TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
 _DIET = re.compile(r"(?:.*[/:])?([A-Za-z]+)Diet/?")
@@ -33,7 +33,11 @@ def linked_recipes(html: LexborHTMLParser) -> list[Node]:
                 nodes += _recipes_in(json.JSONDecoder(strict=False).raw_decode(text, start.start())[0])
             except (ValueError, RecursionError):
                 continue
-    return sorted(nodes, key=lambda node: not (node.get("recipeIngredient") or node.get("ingredients")))
+    return sorted(nodes, key=lambda node: not ingredients_in(node))
+
+
+def ingredients_in(node: Node) -> object:
+    return node.get("recipeIngredient") or node.get("ingredients")
 
 
 def _recipes_in(data: object) -> Iterator[Node]:

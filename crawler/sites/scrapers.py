@@ -9,10 +9,11 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser
 
-from foodchi.crawler.sites.schemaorg import LINKED_DATA, Node, first_text, linked_recipes, tags_of, texts
+from foodchi.crawler.sites.schemaorg import Node, first_text, ingredients_in, linked_recipes, tags_of, texts
 
 _MICRODATA = '[itemtype*="recipe" i]'
-_MENTIONS_RECIPE = re.compile(r"""type["']?\s*:[^:{}]{0,80}recipe""", re.IGNORECASE)
+_MENTIONS_MICRODATA = re.compile(r"itemtype\s*=[^<>=]{0,100}recipe", re.IGNORECASE)
+_MENTIONS_JSON_LD = re.compile(r'"@type"\s*:\s*(?:\[[^\]]{0,100}|"[^"]{0,40})recipe', re.IGNORECASE)
 # Under an address that it does not know, the library uses its schema.org reader alone.
 _UNKNOWN_SITE = "https://schema.invalid/"
 _TIMES = ("totalTime", "prepTime", "cookTime")
@@ -32,7 +33,9 @@ class Scraped:
     def fill_from(self, reader: Any) -> None:
         """Take from one of the library's readers the fields that are still empty."""
         self.title = self.title or first_text(_ask(reader, "title"), self.node.get("name"))
-        self.ingredients = self.ingredients or texts(_ask(reader, "ingredients"))
+        # The library gives an ingredient that is an unusual object as Python would print it.
+        lines = [line for line in texts(_ask(reader, "ingredients")) if not line.startswith("{'")]
+        self.ingredients = self.ingredients or lines or texts(ingredients_in(self.node))
         self.minutes = self.minutes or _minutes(reader)
         self.tags = self.tags or tags_of(self.node)
 
@@ -40,7 +43,7 @@ class Scraped:
 def scrape(html: LexborHTMLParser, text: str, url: str) -> Scraped | None:
     """The page's recipe, or None if it has none. `html` is `text`, parsed."""
     found, nodes = Scraped(), linked_recipes(html)
-    for schema in _schema_readers(html, text, nodes):
+    for schema in _schema_readers(text, nodes):
         found.node = schema.data | found.node
         found.fill_from(schema)
     if not (found.title and found.ingredients) and (reader := _scraper(text, url, supported_only=True)):
@@ -59,17 +62,19 @@ def minutes_of(node: Node) -> int | None:
     return _minutes(_schema_reader([times])) if times else None
 
 
-def _schema_readers(html: LexborHTMLParser, text: str, nodes: list[Node]) -> Iterator[Any]:
+def _schema_readers(text: str, nodes: list[Node]) -> Iterator[Any]:
     """The library is slow on a whole page, so it gets one only for microdata or invalid JSON."""
     if nodes and (schema := _schema_reader(nodes)):
         yield schema
-    unread = not nodes and any(_MENTIONS_RECIPE.search(script.text()) for script in html.css(LINKED_DATA))
-    if (unread or html.css_first(_MICRODATA)) and (scraper := _scraper(text, _UNKNOWN_SITE)):
+    unread = not any(map(ingredients_in, nodes)) and _MENTIONS_JSON_LD.search(text)
+    if (unread or _MENTIONS_MICRODATA.search(text)) and (scraper := _scraper(text, _UNKNOWN_SITE)):
         yield scraper.schema
 
 
 def _schema_reader(nodes: list[Node]) -> Any:
-    typed = [node | {"@context": "https://schema.org", "@type": "Recipe"} for node in nodes]
+    # The library merges the nodes of one recipe, and would let an empty value hide a later one.
+    filled = ({key: value for key, value in node.items() if value} for node in nodes)
+    typed = [node | {"@context": "https://schema.org", "@type": "Recipe"} for node in filled]
     script = json.dumps(typed).replace("<", r"\u003c")
     scraper = _scraper(f'<script type="application/ld+json">{script}</script>', _UNKNOWN_SITE)
     return scraper and scraper.schema

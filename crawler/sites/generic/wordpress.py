@@ -18,7 +18,7 @@ PAGE_SIZE = 100
 """The most comments that the API gives at once."""
 
 _ROUTE = "wp/v2/comments"
-_POST_ID = re.compile(r"\b(?:postid-|page-id-|/wp/v2/(?:posts|pages)/|\?p=)([0-9]{1,20})\b")
+_POST_ID = re.compile(r"(?:postid-|page-id-|/wp/v2/(?:posts|pages)/|\?p=)([0-9]{1,20})\b")
 _NO_COMMENTS = re.compile(r'"commentCount":\s*"?0\b')
 _COMMENT = 'li.comment, .comment[id*="comment-"], li[id^="comment-"], li[id^="li-comment-"]'
 _NOT_A_REVIEW = re.compile(r"\b(?:bypostauthor|pingback|trackback|depth-(?:[2-9]|1[0-9]))\b")
@@ -51,6 +51,7 @@ def feed_link(html: LexborHTMLParser, text: str, page_url: str) -> str | None:
     api = html.css_first('link[rel="https://api.w.org/"]')
     clues = [html.body.attrs.get("class") or ""] if html.body else []
     clues += map(href_of, html.css('link[type="application/json"], link[rel="shortlink"]'))
+    clues += (f"?p={field.attrs.get('value')}" for field in html.css('input[name="comment_post_ID"]'))
     post = _POST_ID.search(" ".join(clues))
     if api is None or post is None or _NO_COMMENTS.search(text):
         return None
