@@ -15,8 +15,8 @@ import typer
 
 from foodchi.cli import output
 from foodchi.cli.options import ConfigOption, DbOption, JsonOption, load_config
+from foodchi.credentials import masked
 from foodchi.errors import BadInputError
-from foodchi.logs import without_logins
 
 if TYPE_CHECKING:
     from foodchi.demo.tour import Tour
@@ -92,7 +92,7 @@ def _print_tour(tour: "Tour", db: str) -> None:
             f"\nOver all users, {tour.on_taste:.0%} of the top {SHOWN_RANKS} dishes fit the user's taste, "
             f"which the model was never told. Chance would give {1 / len(TASTES):.0%}."
         )
-    where = f"--site demo --db {shlex.quote(without_logins(db))}"
+    where = f"--site demo --db {shlex.quote(masked(db))}"
     say("\nTry next:")
     for command in (f"recommend {tour.samples[0].user_id}", "similar 麻婆豆腐", "serve"):
         say(f"  foodchi {command} {where}")

@@ -28,7 +28,8 @@ def add_reviews(page: Page, reviews: Iterable[Review], secret: bytes) -> None:
     users: dict[str, User] = {}
     stars: dict[tuple[str, str], Star] = {}
     for review in sorted(reviews, key=_precedence):
-        user_id = hmac.new(secret, review.identity.encode(), "sha256").hexdigest()[:_USER_ID_LENGTH]
+        identity = review.identity.encode(errors="replace")
+        user_id = hmac.new(secret, identity, "sha256").hexdigest()[:_USER_ID_LENGTH]
         users[user_id] = User(user_id, review.name)
         stars[user_id, review.recipe_id] = Star(user_id, review.recipe_id, review.rating, review.written_at)
     page.users, page.stars = [*users.values()], [*stars.values()]

@@ -78,7 +78,7 @@ def recipe_id_of(url: str) -> str:
     text = unquote((path or "/") + ("?" + "&".join(sorted(parameters)) if parameters else ""))
     if len(text) <= MAX_ID_LENGTH and text.isprintable() and text == text.strip():
         return text
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]
 
 
 def is_worth_following(url: str) -> bool:

@@ -146,6 +146,16 @@ def test_no_value_in_another_field_loses_the_title_or_ingredients(fields):
     assert (recipe.title, recipe.ingredients) == ("Stew", ["1 leek", "salt"])
 
 
+def test_half_an_emoji_loses_nothing(cli):
+    half = "\ud83d"
+    review = {"author": {"name": half, "url": f"/users/{half}"}}
+    Path("page.html").write_text(script(STEW | {"name": f"Stew {half}", "review": review, "url": half}))
+    page = cli("parse", HOME, f"{HOME}/", "page.html").json
+    assert (page["recipes"][0]["title"][:4], len(page["stars"])) == ("Stew", 1)
+    item = {"link": URL, "author_avatar_urls": {"24": f"/avatar/{HASH}"}, "content": {"rendered": half}}
+    assert len(parse(json.dumps([item]), f"{HOME}/wp-json/wp/v2/comments?post=1").stars) == 1
+
+
 def test_tags_come_from_categories_cuisines_keywords_and_diets():
     labels = {
         "recipeCategory": ["Soup", "Mains &amp; More"],
