@@ -10,7 +10,7 @@ from typer.core import TyperCommand
 from foodchi.cli.options import ConfigOption, DbOption, JsonOption, SiteOption, load_config, one_site
 from foodchi.cli.output import print_json, print_table
 from foodchi.errors import BadInputError
-from foodchi.lookup.limits import MOST_ROWS
+from foodchi.lookup.limits import MAX_ROWS
 
 if TYPE_CHECKING:
     from foodchi.lookup.lists import Recommendations
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 app = typer.Typer()
 
 TopOption = Annotated[
-    int | None, typer.Option(min=1, max=MOST_ROWS, metavar="N", help="Rows to show. [default: all stored]")
+    int | None, typer.Option(min=1, max=MAX_ROWS, metavar="N", help="Rows to show. [default: all stored]")
 ]
 
 _COLUMNS = {

@@ -4,16 +4,16 @@ import re
 from collections.abc import Sequence
 
 from foodchi.errors import BadInputError
-from foodchi.lookup.limits import LONGEST_NAME, MOST_EXCLUSIONS
+from foodchi.lookup.limits import MAX_EXCLUSIONS, MAX_NAME_LENGTH
 from foodchi.lookup.recipes import Recipe
 
 
 class Exclusions:
     def __init__(self, typed: Sequence[str]) -> None:
         self.ingredients = [name for text in typed for name in split(text)]
-        if len(self.ingredients) > MOST_EXCLUSIONS or any(len(text) > LONGEST_NAME for text in typed):
+        if len(self.ingredients) > MAX_EXCLUSIONS or any(len(text) > MAX_NAME_LENGTH for text in typed):
             raise BadInputError(
-                f"Leave out at most {MOST_EXCLUSIONS} ingredients, each of at most {LONGEST_NAME} characters."
+                f"Leave out at most {MAX_EXCLUSIONS} ingredients, each of at most {MAX_NAME_LENGTH} characters."
             )
         if wordless := [name for name in self.ingredients if not re.search(r"\w", name)]:
             raise BadInputError(f"{wordless[0]!r} names no ingredient. Write it as a word, such as peanut.")

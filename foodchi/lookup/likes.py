@@ -12,7 +12,7 @@ from foodchi.errors import BadInputError
 from foodchi.lookup import recipes
 from foodchi.lookup.dishes import label
 from foodchi.lookup.exclusions import split
-from foodchi.lookup.limits import MOST_LIKES
+from foodchi.lookup.limits import MAX_LIKES
 
 if TYPE_CHECKING:
     from foodchi.lookup.names import DishNames
@@ -42,8 +42,8 @@ def understand(
     connection: sa.Connection, site: Site, names: "DishNames", level: str, typed: Sequence[str]
 ) -> tuple[list[Like], set[int]]:
     """The likes, and the keys of the dishes or recipes that they stand for."""
-    if not 1 <= (count := sum(len(split(text)) for text in typed)) <= MOST_LIKES:
-        raise BadInputError(f"Name from 1 to {MOST_LIKES} likes, not {count}.")
+    if not 1 <= (count := sum(len(split(text)) for text in typed)) <= MAX_LIKES:
+        raise BadInputError(f"Name from 1 to {MAX_LIKES} likes, not {count}.")
     found = [
         pair
         for text in typed

@@ -1,6 +1,6 @@
 """The most that one look-up may ask for."""
 
-MOST_ROWS = 200
-MOST_LIKES = 50
-MOST_EXCLUSIONS = 20
-LONGEST_NAME = 200
+MAX_ROWS = 200
+MAX_LIKES = 50
+MAX_EXCLUSIONS = 20
+MAX_NAME_LENGTH = 200

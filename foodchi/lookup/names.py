@@ -20,7 +20,7 @@ from foodchi.etl.dishes.matcher import Matcher
 from foodchi.etl.dishes.pinyin import pinyin
 from foodchi.etl.dishes.text import fold, is_chinese
 from foodchi.lookup.dishes import Dish, called, label, of_site
-from foodchi.lookup.limits import LONGEST_NAME
+from foodchi.lookup.limits import MAX_NAME_LENGTH
 from foodchi.lookup.translations import Translations
 
 _Translate = Callable[[Dish], tuple[str, str]]
@@ -119,8 +119,8 @@ class DishNames:
 
     def understand(self, typed: str) -> Dish:
         """The one dish that is meant. Anything less sure is an error that holds suggestions."""
-        if len(typed) > LONGEST_NAME:
-            raise BadInputError(f"A dish's name has at most {LONGEST_NAME} characters.")
+        if len(typed) > MAX_NAME_LENGTH:
+            raise BadInputError(f"A dish's name has at most {MAX_NAME_LENGTH} characters.")
         if dish := self._meant(storable(typed)):
             return dish
         raise UnknownDishError(typed, self.find(typed, _SUGGESTIONS).dishes)

@@ -10,7 +10,7 @@ from foodchi.db.runs import unfinished
 from foodchi.errors import BadInputError
 from foodchi.lookup import recipes, similar, users
 from foodchi.lookup.dishes import Dish
-from foodchi.lookup.limits import MOST_LIKES
+from foodchi.lookup.limits import MAX_LIKES
 from foodchi.lookup.lists import Lister
 from foodchi.lookup.names import DishNames
 from foodchi.ops.monitoring import status
@@ -161,7 +161,7 @@ def _picking(
         "q": q,
         "picks": picks,
         "matches": unpicked[:_MATCHES],
-        "is_full": len(picks) >= MOST_LIKES,
+        "is_full": len(picks) >= MAX_LIKES,
         "level": level,
         "without": ", ".join(filter(None, without)),
     }
