@@ -15,10 +15,13 @@ _SPELLINGS = {
     "title": "title recipetitle recipename name 标题 菜名",
     "ingredients": "ingredients recipeingredientparts 食材 用料",
     "url": "url recipeurl link 链接",
+    "tags": "tags keywords",
+    "minutes": "minutes",
+    "published_at": "publishedat published submitted datepublished",
     "site": "site",
 }
-STAR_ROLES = tuple(_SPELLINGS)
-RECIPE_ROLES = ("recipe", "title", "ingredients", "url", "site")
+STAR_ROLES = ("user", "recipe", "rating", "date", "title", "ingredients", "url", "site")
+RECIPE_ROLES = ("recipe", "title", "ingredients", "url", "tags", "minutes", "published_at", "site")
 
 
 def parse_choices(flag: str | None) -> dict[str, str]:

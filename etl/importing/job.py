@@ -21,7 +21,10 @@ from foodchi.etl.importing.settings import ImportSettings
 from foodchi.etl.importing.staging import Staging
 
 _STAR_TYPES = {"user": pa.string(), "recipe": pa.string(), "rating": pa.float64(), "date": pa.int64()}
-_RECIPE_SCHEMA = pa.schema(dict.fromkeys(("recipe", *merge.DETAILS), pa.string()))
+_RECIPE_SCHEMA = pa.schema(
+    dict.fromkeys(("recipe", *merge.DETAILS), pa.string())
+    | {"minutes": pa.int64(), "published_at": pa.int64()}
+)
 _SMALLEST_USUAL_SCALE = 5
 
 

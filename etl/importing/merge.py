@@ -14,7 +14,7 @@ from foodchi.db.tables import core
 from foodchi.errors import BadInputError
 from foodchi.etl.importing.staging import Staging
 
-DETAILS = ("title", "ingredients", "url")
+DETAILS = ("title", "ingredients", "url", "tags", "minutes", "published_at")
 
 _SAME_TITLE_SCORE = 90
 # One or two changed titles are renames, whatever share of the file they are.

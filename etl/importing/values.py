@@ -11,7 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from foodchi.db.text import MAX_ID_LENGTH, storable
+from foodchi.db.text import MAX_ID_LENGTH, pack_tags, storable
+from foodchi.db.writing.recipes import clean_minutes
 
 MAX_RATING = 100
 NO_VALUE = frozenset({"", "nan", "na", "n/a", "null", "none", "nat", "\\n", "-"})
@@ -84,6 +85,14 @@ def parse_ingredients(text: str) -> str | None:
     else:
         parts = re.split("[|、\n]", text)
     return parse_text("|".join(filter(None, map(str.strip, parts))))
+
+
+def parse_tags(text: str) -> str | None:
+    return pack_tags((parse_ingredients(text) or "").split("|"))
+
+
+def parse_minutes(text: str) -> int | None:
+    return None if text.lower() in NO_VALUE else clean_minutes(float(text))
 
 
 def _unescape(quoted: str) -> str:
