@@ -1,5 +1,6 @@
 """Finds the known ingredients in a line or a title."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -8,6 +9,10 @@ from foodchi.etl.ingredients.tokens import tokenize
 from foodchi.etl.ingredients.vocabulary import Denial, Ingredient, Meaning, Word, vocabulary
 
 ANIMALS = frozenset({"meat", "seafood"})
+
+_NOTHING = frozenset[str]()
+_AMOUNT = re.compile(r"^\W*[\d¼-¾⅐-⅞]")
+_HEADING = re.compile(r"\D{1,40}[:：]|for the [a-z ]{1,30}", re.IGNORECASE)
 
 
 class Reading(NamedTuple):
@@ -24,24 +29,31 @@ class Phrase(NamedTuple):
 
 @lru_cache(20_000)
 def read(text: str) -> Reading:
-    return _read(tokenize(text))
+    reading = _read(tokenize(text), bool(_AMOUNT.search(text)))
+    # "For the sauce:" is no ingredient, since the lines under it say what the sauce is made of.
+    return Reading(reading.holds, reading.holds, True) if _HEADING.fullmatch(text.strip()) else reading
 
 
 # Lines that differ only in their amounts have the same tokens.
 @lru_cache(20_000)
-def _read(tokens: tuple[str, ...]) -> Reading:
-    holds: set[str] = set()
-    may_hold: set[str] = set()
-    doubted, doubted_aside = False, False
-    for clause, is_aside in _clauses(segment(tokens)):
-        for sure, possible in _contents(clause):
-            holds |= sure
-            may_hold |= possible
-        # Both languages put the food last, so an unknown word before a food is a brand or a variety.
-        if clause[-1] is Word.UNKNOWN:
-            doubted, doubted_aside = doubted or not is_aside, doubted_aside or is_aside
-    understood = not doubted and (bool(holds) or not doubted_aside)
-    return Reading(frozenset(holds), frozenset(may_hold), understood)
+def _read(tokens: tuple[str, ...], has_amount: bool) -> Reading:
+    phrases = segment(tokens)
+    clauses = list(_clauses(phrases))
+    contents = [each for clause, _ in clauses for each in _contents(clause)]
+    # Both languages put the food last, so an unknown word before a food is a brand or a variety.
+    doubts = [is_aside for clause, is_aside in clauses if clause[-1] is Word.UNKNOWN]
+    meanings = {phrase.meaning for phrase in phrases}
+    if contents or Word.NOT_FOOD in meanings:
+        understood = all(doubts)
+    else:
+        # "Finely chopped" is harmless, but "4 tails", "smoked" and 白条 are foods that look like fillers.
+        is_blank = all(each.meaning is Word.SEPARATOR or _is_letter("".join(each.tokens)) for each in phrases)
+        understood = is_blank or (Word.NOTE in meanings and not doubts and not has_amount)
+    return Reading(
+        _NOTHING.union(*(sure for sure, _ in contents)),
+        _NOTHING.union(*(possible for _, possible in contents)),
+        understood,
+    )
 
 
 def names_in(text: str) -> list[str]:
@@ -49,7 +61,8 @@ def names_in(text: str) -> list[str]:
     meanings = [phrase.meaning for phrase in segment(tokenize(text))]
     if any(meaning is Word.UNKNOWN or isinstance(meaning, Denial) for meaning in meanings):
         return []
-    return [meaning.name for meaning in meanings if isinstance(meaning, Ingredient)]
+    foods = [meaning for meaning in meanings if isinstance(meaning, Ingredient)]
+    return [food.name for food in foods if not _is_part_of_plant(food, foods)]
 
 
 def segment(tokens: tuple[str, ...]) -> list[Phrase]:
@@ -76,8 +89,12 @@ def segment(tokens: tuple[str, ...]) -> list[Phrase]:
 
 def _guess(word: str) -> Word:
     """Participles, adverbs and single letters name no food."""
-    is_filler = word.isascii() and (len(word) == 1 or (len(word) > 4 and word.endswith(("ed", "ly"))))
+    is_filler = _is_letter(word) or (len(word) > 4 and word.endswith(("ed", "ly")))
     return Word.FILLER if is_filler else Word.UNKNOWN
+
+
+def _is_letter(token: str) -> bool:
+    return len(token) == 1 and token.isascii()
 
 
 def _clauses(phrases: list[Phrase]) -> Iterator[tuple[list[Meaning], bool]]:
@@ -89,27 +106,42 @@ def _clauses(phrases: list[Phrase]) -> Iterator[tuple[list[Meaning], bool]]:
             if clause:
                 yield clause, is_aside
             clause, is_aside = [], tokens == ("(",) or (is_aside and tokens != (")",))
-        elif meaning is not Word.FILLER:
+        elif meaning is Word.UNKNOWN or not isinstance(meaning, Word):
             clause.append(meaning)
 
 
 def _contents(clause: list[Meaning]) -> Iterator[tuple[frozenset[str], frozenset[str]]]:
     """What each ingredient in a clause holds, and what it may hold."""
-    names_animal = any(
-        isinstance(each, Ingredient) and not each.is_part and each.holds & ANIMALS for each in clause
-    )
-    denied: set[str] = set()
+    foods = [each for each in clause if isinstance(each, Ingredient)]
+    names_animal = any(not food.is_part and food.holds & ANIMALS for food in foods)
+    denials: list[Denial] = []
     for meaning in clause:
         if isinstance(meaning, Denial):
-            denied.update(meaning.names)
-        elif isinstance(meaning, Ingredient):
-            if meaning.is_part and names_animal:
-                yield frozenset(), _without(meaning.may_hold, ANIMALS | denied) | {meaning.name}
-            else:
-                yield _without(meaning.holds, denied), _without(meaning.may_hold, denied)
+            denials.append(meaning)
+        elif not isinstance(meaning, Ingredient):
+            continue
+        elif _is_part_of_plant(meaning, foods):
+            yield _NOTHING, frozenset([meaning.name])
+        elif meaning.is_part and names_animal:
+            yield _NOTHING, _without(meaning.may_hold, ANIMALS) | {meaning.name}
+        # In "cheddar cheese", the cheese is no longer just any cheese.
+        elif not any(food is not meaning and meaning.name in food.holds for food in foods):
+            yield _denied(meaning, denials)
 
 
-def _without(names: frozenset[str], denied: set[str] | frozenset[str]) -> frozenset[str]:
-    if not denied:
-        return names
-    return frozenset(name for name in names if vocabulary().ingredients[name].holds.isdisjoint(denied))
+def _is_part_of_plant(food: Ingredient, foods: list[Ingredient]) -> bool:
+    """Any food explains a "juice". Only an animal explains a "steak", since pepper steak is beef."""
+    return food.is_part and food.may_hold.isdisjoint(ANIMALS) and not all(each.is_part for each in foods)
+
+
+def _denied(food: Ingredient, denials: list[Denial]) -> tuple[frozenset[str], frozenset[str]]:
+    known = vocabulary().ingredients
+    denied = frozenset(name for denial in denials for name in denial.names)
+    replaced = (denial for denial in denials if not food.holds.isdisjoint(denial.names))
+    possible = food.may_hold.union(*(known[name].may_hold for each in replaced for name in each.stand_ins))
+    return _without(food.holds, denied), _without(possible, denied)
+
+
+def _without(names: frozenset[str], denied: frozenset[str]) -> frozenset[str]:
+    known = vocabulary().ingredients
+    return frozenset(name for name in names if known[name].holds.isdisjoint(denied)) if denied else names

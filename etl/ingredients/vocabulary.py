@@ -1,4 +1,4 @@
-"""The hierarchy of known ingredients, read from `data/`. docs/ingredients.md describes the files."""
+"""The hierarchy of known ingredients, read from `data/`. docs/diets.md describes the files."""
 
 import itertools
 import re
@@ -18,6 +18,10 @@ class Word(Enum):
 
     FILLER = auto()
     SEPARATOR = auto()
+    NOT_FOOD = auto()
+    """A utensil or a heading, which may have a line to itself."""
+    NOTE = auto()
+    """A word such as "chopped", which has a line to itself where a list was split at its commas."""
     UNKNOWN = auto()
 
 
@@ -26,6 +30,8 @@ class Denial:
     """A word such as "vegan", which says that the ingredient after it is free of these."""
 
     names: tuple[str, ...]
+    stand_ins: tuple[str, ...]
+    """What may have taken their place: vegan cheese is often made of nuts."""
 
 
 @dataclass(eq=False)
@@ -35,7 +41,7 @@ class Ingredient:
     is_group: bool
     """It is a general word, such as "nuts", which may stand for any of its kinds."""
     is_part: bool
-    """It is a word such as "steak" or "broth", which belongs to whichever animal is named beside it."""
+    """It is a word such as "steak" or "juice", which belongs to the food that is named beside it."""
     parent: "Ingredient | None" = field(default=None, repr=False)
     kinds: list["Ingredient"] = field(default_factory=list, repr=False)
     made_with: list["Ingredient"] = field(default_factory=list, repr=False)
@@ -52,7 +58,7 @@ class Ingredient:
     def may_hold(self) -> frozenset[str]:
         """`holds`, and all that is in doubt when a line names it."""
         meanings = [kind.name for kind in self._descendants()] if self.is_group else []
-        return self._inherited.union(meanings, *(usual.holds for usual in self.usually_is))
+        return self._inherited.union(meanings, *(usual.may_hold for usual in self.usually_is))
 
     @cached_property
     def _inherited(self) -> frozenset[str]:
@@ -68,6 +74,13 @@ class Ingredient:
 
 Meaning = Ingredient | Denial | Word
 
+_WORD_FILES = {
+    "notes.txt": Word.NOTE,
+    "fillers.txt": Word.FILLER,
+    "separators.txt": Word.SEPARATOR,
+    "not_food.txt": Word.NOT_FOOD,
+}
+
 
 class Vocabulary:
     def __init__(self, folder: Path) -> None:
@@ -77,10 +90,11 @@ class Vocabulary:
         for linked, name in links:
             linked.append(self.ingredients[name])
         for line in _lines(folder / "denials.txt"):
-            spellings, _, denied = line.partition(" - ")
-            self._add(_spellings(spellings), Denial(tuple(denied.split(", "))))
-        self._add([*",;:/&+、。()", *" ".join(_lines(folder / "separators.txt")).split()], Word.SEPARATOR)
-        self._add(" ".join(_lines(folder / "fillers.txt")).split(), Word.FILLER)
+            spellings, denied, *stand_ins = re.split(" [-?] ", line)
+            denial = Denial(tuple(denied.split(", ")), tuple(stand_ins and stand_ins[0].split(", ")))
+            self._add(_spellings(spellings), denial)
+        for name, word in _WORD_FILES.items():
+            self._add(" ".join(_lines(folder / name)).split(), word)
         self.prefixes = {phrase[:end] for phrase in self.phrases for end in range(1, len(phrase) + 1)}
 
     def _read_foods(self, path: Path) -> Iterator[tuple[list[Ingredient], str]]:
