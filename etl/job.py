@@ -1,4 +1,4 @@
-"""`foodchi etl` for one site: titles to dishes, then the counts."""
+"""`foodchi etl` for one site: titles to dishes, the counts, then the ingredients."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
@@ -9,6 +9,7 @@ from foodchi.db.sites import Site
 from foodchi.db.tables.dishes import dish_popularity, dishes, recipe_dishes
 from foodchi.etl import popularity
 from foodchi.etl.dishes import stored
+from foodchi.etl.ingredients.job import IngredientsSummary, read_ingredients
 from foodchi.etl.mapping import BATCH, map_titles
 from foodchi.etl.settings import EtlSettings
 
@@ -22,12 +23,13 @@ class Summary:
     """Recipes whose mapping is new or different."""
     recipes_with_a_dish: int
     dishes: int
+    ingredients: IngredientsSummary
 
     def __str__(self) -> str:
         return (
             f"{self.site}: mapped {self.mapped:,} titles, {self.changed:,} with a new result. "
-            f"{self.recipes_with_a_dish:,} recipes now name {self.dishes:,} dishes."
-        )
+            f"{self.recipes_with_a_dish:,} recipes now name {self.dishes:,} dishes. {self.ingredients}"
+        ).strip()
 
 
 def run_etl(
@@ -47,7 +49,7 @@ def run_etl(
             counts = popularity.recount(connection, site, liked)
             if outcome.changed >= BATCH:
                 bulk.refresh_statistics(connection, dish_popularity)
-        summary = Summary(site.name, *outcome, *counts)
+        summary = Summary(site.name, *outcome, *counts, read_ingredients(database, site, full=full))
         run.detail, run.facts = str(summary).partition(": ")[2], asdict(summary)
     return summary
 
