@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from foodchi.cli import output
-from foodchi.cli.options import ConfigOption, DbOption, JsonOption, SiteOption, load_config, one_site
+from foodchi.cli.options import ConfigOption, DbOption, JsonOption, SiteOption, load_config
 
 app = typer.Typer()
 
@@ -55,6 +55,7 @@ def forget(
     Example:
       foodchi forget 100042 --site xiachufang
     """
+    from foodchi.api.opening import one_site
     from foodchi.ops.admin.forget import forget
 
     with one_site(load_config(config, db, site), write=True) as (database, chosen):

@@ -54,23 +54,9 @@ def match(
 
     Example: foodchi dishes match 超下饭的西红柿炒鸡蛋 "Mom's best mac n cheese"
     """
-    from foodchi.config import with_flags
-    from foodchi.db import schema
-    from foodchi.db.text import storable
-    from foodchi.etl.dishes import stored
-    from foodchi.etl.dishes.explain import explain
-    from foodchi.etl.dishes.rules import Rules
+    from foodchi.api import dishes as api
 
-    loaded = options.load_config(config, db)
-    rules = Rules(method=with_flags(loaded.etl, method=method).method)
-    try:
-        with schema.open_for_reading(loaded.database) as database, database.read() as connection:
-            rules = stored.rules(connection, rules.method)
-    except NotFoundError:
-        if loaded.db:
-            raise
-    matcher = rules.matcher()
-    rows = [explain(matcher, storable(title))._asdict() for title in titles]
+    rows = [row._asdict() for row in api.match(titles, options.load_config(config, db), method=method)]
     if as_json:
         output.print_json(rows)
     else:
@@ -93,16 +79,11 @@ def import_(
 
     Example: foodchi dishes import my-dishes.csv
     """
-    from foodchi.db import schema
-    from foodchi.etl.dishes import own_file, stored
+    from foodchi.api.dishes import import_dishes
 
     loaded = options.load_config(config, db)
-    entries = own_file.read(file, encoding)
-    if not (entries or replace):
-        raise BadInputError(f"{file} has no dishes under its header.")
-    with schema.open_for_writing(loaded.database) as database, database.write() as connection:
-        stored.add_entries(connection, entries, replace=replace)
-    _apply(loaded, later, as_json, f"Dishes imported: {len(entries):,}.", {"imported": len(entries)})
+    count = import_dishes(loaded, file, replace=replace, encoding=encoding)
+    _apply(loaded, later, as_json, f"Dishes imported: {count:,}.", {"imported": count})
 
 
 @dishes.command("set")
@@ -190,15 +171,10 @@ def _map(
 ) -> list[dict[str, object]]:
     from dataclasses import asdict
 
-    from foodchi.config import with_flags
-    from foodchi.etl.job import run_etl
+    from foodchi.api import dishes as api
 
-    settings = with_flags(config.etl, method=method)
-    summaries = []
-    with options.job_sites(config) as (database, sites):
-        for site in sites:
-            summary = run_etl(database, site, full, settings)
-            summaries.append(asdict(summary))
-            if not quiet:
-                output.print_line(str(summary))
-    return summaries
+    summaries = api.etl(config, full=full, method=method)
+    if not quiet:
+        for summary in summaries:
+            output.print_line(str(summary))
+    return [asdict(summary) for summary in summaries]

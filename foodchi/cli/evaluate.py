@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from foodchi.cli.options import ConfigOption, DbOption, JsonOption, SiteOption, load_config, one_site
+from foodchi.cli.options import ConfigOption, DbOption, JsonOption, SiteOption, load_config
 from foodchi.cli.output import print_json, print_line, print_table
-from foodchi.errors import BadInputError
 
 if TYPE_CHECKING:
-    from foodchi.recommender.data.dataset import Dataset
+    from foodchi.api.evaluation import ListComparison, RatingComparison
     from foodchi.recommender.evaluation.metrics import Estimate
 
 app = typer.Typer()
@@ -43,62 +42,43 @@ def evaluate(
       foodchi evaluate --level recipe --model ease --model hybrid
       foodchi evaluate --ratings --model svd --folds 5
     """
-    from foodchi.recommender.data.load import load_site
-    from foodchi.recommender.models import AUTO, model_class
+    from foodchi.api.evaluation import RatingComparison, compare_models
 
-    if folds and not ratings:
-        raise BadInputError("--folds applies to rating error. Add --ratings, or leave it out.")
-    names = model or []
-    for name in set(names) - {AUTO}:
-        model_class(name)
-    settings = load_config(config, db, site)
-    with one_site(settings) as (database, chosen):
-        snapshot = load_site(database, chosen)
-        data = snapshot.at(level or settings.train.level or ("dish" if snapshot.dishes.n_items else "recipe"))
-        if data.level == "dish" and snapshot.unmapped_recipes and not len(data.stars):
-            raise BadInputError("No title is mapped to a dish yet. Run `foodchi etl`, or use --level recipe.")
-        heading = {"site": chosen.name, "level": data.level}
-        if ratings:
-            _show_errors(heading, data, names, folds, as_json)
-        else:
-            _show_quality(heading, data, names, as_json)
+    loaded = load_config(config, db, site)
+    result = compare_models(loaded, level=level, models=model or (), ratings=ratings, folds=folds)
+    if isinstance(result, RatingComparison):
+        _show_errors(result, as_json)
+    else:
+        _show_quality(result, as_json)
 
 
-def _show_quality(heading: dict[str, str], data: "Dataset", names: list[str], as_json: bool) -> None:
-    from foodchi.recommender.evaluation.evaluate import evaluate
+def _show_quality(result: "ListComparison", as_json: bool) -> None:
     from foodchi.recommender.evaluation.metrics import CUT
     from foodchi.recommender.evaluation.selection import BASELINE
 
-    result = evaluate(data, names)
-    split = result.split
+    split = result.evaluation.split
     if as_json:
-        models = [
-            {"model": row.model, **_flat({**row.figures, "gain": row.gain}), "params": row.params}
-            for row in result.models
-        ]
+        heading = {"site": result.site, "level": result.level}
         how = {"split": "random" if split.cutoff is None else "time", "cutoff": split.cutoff_date}
-        print_json({**heading, **how, "users": len(split.users), "top": CUT, "models": models})
+        print_json({**heading, **how, "users": len(split.users), "top": CUT, "models": result.rows()})
         return
     rows = [
         {"model": row.model}
         | {name.replace("_", " "): _cell(figure) for name, figure in row.figures.items()}
         | {"beside popular": None if row.model == BASELINE else _verdict(row.gain)}
-        for row in result.models
+        for row in result.evaluation.models
     ]
-    print_table(rows, f"{heading['site']}: top {CUT} {data.level} lists, tested on {split}")
+    print_table(rows, f"{result.site}: top {CUT} {result.level} lists, tested on {split}")
     print_line("In brackets: 95% intervals.")
 
 
-def _show_errors(
-    heading: dict[str, str], data: "Dataset", names: list[str], folds: int | None, as_json: bool
-) -> None:
-    from foodchi.recommender.evaluation.ratings import CLOSE, RATING_MODELS, rating_errors
+def _show_errors(result: "RatingComparison", as_json: bool) -> None:
+    from foodchi.recommender.evaluation.ratings import CLOSE
 
-    results = rating_errors(data, names or RATING_MODELS, folds)
-    how = f"{folds} folds" if folds else "80/10/10"
     if as_json:
-        print_json({**heading, "split": how, "models": [asdict(row) for row in results]})
+        print_json(asdict(result))
         return
+    results = result.models
     rows = [
         {
             "model": row.model,
@@ -110,17 +90,9 @@ def _show_errors(
         for row in results
     ]
     low, high = results[0].scale
-    tested = f"{results[0].tested:,} {data.level} ratings from {low:g} to {high:g}"
-    print_table(rows, f"{heading['site']}: errors on {tested} ({how})")
+    tested = f"{results[0].tested:,} {result.level} ratings from {low:g} to {high:g}"
+    print_table(rows, f"{result.site}: errors on {tested} ({result.split})")
     print_line("mean is the constant predictor: it always gives the mean training rating.")
-
-
-def _flat(figures: "dict[str, Estimate]") -> dict[str, float]:
-    return {
-        name + suffix: number
-        for name, figure in figures.items()
-        for suffix, number in zip(("", "_low", "_high"), figure, strict=True)
-    }
 
 
 def _verdict(gain: "Estimate") -> str:

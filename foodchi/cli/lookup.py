@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 from typer.core import TyperCommand
 
-from foodchi.cli.options import ConfigOption, DbOption, JsonOption, SiteOption, load_config, one_site
+from foodchi.cli.options import ConfigOption, DbOption, JsonOption, SiteOption, load_config
 from foodchi.cli.output import print_json, print_table
 from foodchi.errors import BadInputError
 from foodchi.lookup.limits import MAX_ROWS
@@ -74,6 +74,7 @@ def recommend(
             "Name either one user, or dishes after --likes. Repeat --without to leave out more."
         )
 
+    from foodchi.api.opening import one_site
     from foodchi.lookup import lists, users
 
     with one_site(load_config(config, db, site)) as (database, chosen), database.read() as connection:
@@ -115,6 +116,8 @@ def similar(
     from foodchi.lookup.names import DishNames
 
     typed = " ".join(name)
+    from foodchi.api.opening import one_site
+
     with one_site(load_config(config, db, site)) as (database, chosen), database.read() as connection:
         names = DishNames.enough_for(connection, chosen, [typed])
         answer = lookup.to_name(connection, chosen, names, typed, top)

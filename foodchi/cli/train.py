@@ -2,13 +2,12 @@
 
 import logging
 from dataclasses import asdict
-from datetime import UTC, datetime
 from typing import Annotated, Literal
 
 import typer
 
 from foodchi.cli import options, output
-from foodchi.errors import BadInputError, FoodchiError, NotFoundError
+from foodchi.errors import FoodchiError
 from foodchi.recommender.models import AUTO, MODELS
 
 log = logging.getLogger(__name__)
@@ -48,27 +47,19 @@ def train(
 
     Example: foodchi train --level dish --model ease --top 10
     """
-    from foodchi.config import with_flags
-    from foodchi.recommender import train as job
+    from foodchi.api import training
 
-    loaded = options.load_config(config, db, site)
-    settings = with_flags(
-        loaded.train, level=level, model=model, top=top, force=force or None, if_changed=if_changed or None
+    done = training.train(
+        options.load_config(config, db, site),
+        level=level,
+        model=model,
+        top=top,
+        force=force or None,
+        if_changed=if_changed or None,
     )
-    outcomes: list[job.Outcome] = []
-    failed = False
-    with options.job_sites(loaded) as (database, sites):
-        if not sites:
-            raise NotFoundError("The database is empty. Fill it with `foodchi import` or `foodchi crawl`.")
-        for each in sites:
-            try:
-                outcomes += job.train(database, each, settings)
-            except FoodchiError as error:
-                # One site's trouble must not keep the others' lists stale.
-                log.error("%s: %s", each.name, error)
-                failed = True
-    if not failed and all(outcome.status == "skipped" for outcome in outcomes):
-        raise BadInputError(f"Nothing to train on. {outcomes[0].note}")
+    for name, error in done.failures.items():
+        log.error("%s: %s", name, error)
+    outcomes = done.lists
     if as_json:
         output.print_json({"lists": [asdict(outcome) for outcome in outcomes]})
     elif outcomes:
@@ -76,7 +67,7 @@ def train(
         for outcome in outcomes:
             if outcome.note:
                 output.print_line(f"{outcome.site}, {outcome.level}: {outcome.note}")
-    if failed:
+    if done.failures:
         raise typer.Exit(FoodchiError.exit_status)
 
 
@@ -92,19 +83,9 @@ def rollback(
 
     Example: foodchi rollback --level dish
     """
-    from foodchi.db import lists
+    from foodchi.api import training
 
-    with options.one_site(options.load_config(config, db, site), write=True) as (database, chosen):
-        restored = lists.roll_back(database, chosen, level)
-    rows = [
-        {
-            "site": chosen.name,
-            "level": version.level,
-            "model": version.model,
-            "trained_at": datetime.fromtimestamp(version.trained_at, UTC),
-        }
-        for version in restored
-    ]
+    rows = [asdict(each) for each in training.rollback(options.load_config(config, db, site), level)]
     if as_json:
         output.print_json({"lists": rows})
     else:

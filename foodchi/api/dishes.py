@@ -1,0 +1,54 @@
+"""Maps titles to dishes, and keeps the user's own dishes and pins."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from foodchi.api.jobs import reported
+from foodchi.api.opening import job_sites
+from foodchi.config import Config, with_flags
+from foodchi.db import schema
+from foodchi.db.text import storable
+from foodchi.errors import BadInputError, NotFoundError
+from foodchi.etl.dishes import stored
+from foodchi.etl.dishes.explain import Explanation, explain
+from foodchi.etl.dishes.rules import Rules
+from foodchi.etl.settings import EtlSettings
+
+if TYPE_CHECKING:
+    from foodchi.etl.job import Summary
+
+
+def etl(config: Config, *, full: bool = False, **flags: object) -> "list[Summary]":
+    """Map the config's site, or every site. `flags` are laid over `[etl]`."""
+    from foodchi.etl.job import run_etl  # It is slow to load, and `match` does not need it.
+
+    settings = with_flags(config.etl, **flags)
+    with reported(config, "etl"), job_sites(config) as (database, sites):
+        return [run_etl(database, site, full, settings) for site in sites]
+
+
+def match(titles: Iterable[str], config: Config | None = None, **flags: object) -> list[Explanation]:
+    """Each title's dish, by the dishes and pins in the config's database, or else by the built-in ones."""
+    rules = Rules(method=with_flags(config.etl if config else EtlSettings(), **flags).method)
+    if config:
+        try:
+            with schema.open_for_reading(config.database) as database, database.read() as connection:
+                rules = stored.rules(connection, rules.method)
+        except NotFoundError:
+            if config.db:
+                raise
+    matcher = rules.matcher()
+    return [explain(matcher, storable(title)) for title in titles]
+
+
+def import_dishes(config: Config, file: Path, *, replace: bool = False, encoding: str | None = None) -> int:
+    """Store the user's own dishes, and say how many there were. The next `etl` applies them."""
+    from foodchi.etl.dishes import own_file
+
+    entries = own_file.read(file, encoding)
+    if not (entries or replace):
+        raise BadInputError(f"{file} has no dishes under its header.")
+    with schema.open_for_writing(config.database) as database, database.write() as connection:
+        stored.add_entries(connection, entries, replace=replace)
+    return len(entries)

@@ -1,0 +1,32 @@
+"""Turns a config into an open database and the sites to work on."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from foodchi.config import Config
+from foodchi.db import schema, sites
+from foodchi.db.engine import Database
+from foodchi.db.sites import Site
+
+
+@contextmanager
+def one_site(config: Config, *, write: bool = False) -> Iterator[tuple[Database, Site]]:
+    """The existing database, and the named or only site in it."""
+    target = config.database
+    with (
+        schema.open_for_writing(target, create=False)
+        if write
+        else schema.open_for_reading(target) as database
+    ):
+        with database.read() as connection:
+            site = sites.one(connection, config.site)
+        yield database, site
+
+
+@contextmanager
+def job_sites(config: Config) -> Iterator[tuple[Database, list[Site]]]:
+    """The database opened for writing, and the named site or all of them."""
+    with schema.open_for_writing(config.database) as database:
+        with database.read() as connection:
+            chosen = sites.chosen(connection, config.site)
+        yield database, chosen
