@@ -7,23 +7,33 @@ from rapidfuzz import process
 from rapidfuzz.distance import JaroWinkler
 
 from foodchi.etl.dishes.matcher import NO_DISH, Match, Matcher
-from foodchi.etl.dishes.text import is_chinese
+from foodchi.etl.dishes.text import fold, is_chinese
 
 THRESHOLD = 0.5
 
 
-def nearest(title: str, names: list[str]) -> Match:
-    found = process.extractOne(title, names, scorer=JaroWinkler.similarity, score_cutoff=THRESHOLD)
-    return Match(found[0], round(found[1], 4), "jaro-winkler") if found and found[1] > THRESHOLD else NO_DISH
-
-
 class JaroWinklerMatcher(Matcher):
     @cached_property
-    def _names(self) -> dict[bool, list[str]]:
-        return {
-            True: [entry.name_zh for entry in self.entries if entry.name_zh],
-            False: [entry.name_en for entry in self.entries if entry.name_en],
-        }
+    def _dishes(self) -> dict[str, str]:
+        """The dish for each folded name, and for each alias that the user gave."""
+        dishes: dict[str, str] = {}
+        spellings = [(name, entry) for entry in self.entries for name in entry.names]
+        spellings += [(alias, entry) for entry in self.own for alias in entry.aliases]
+        for spelling, entry in spellings:
+            dishes.setdefault(fold(spelling), entry.name_in("zh" if is_chinese(spelling) else "en"))
+        return dishes
+
+    @cached_property
+    def _spellings(self) -> dict[bool, list[str]]:
+        """The Chinese ones under True, and the rest under False."""
+        return {key: [text for text in self._dishes if is_chinese(text) == key] for key in (True, False)}
 
     def match_folded(self, folded: Sequence[str]) -> dict[str, Match]:
-        return {text: nearest(text, self._names[is_chinese(text)]) for text in folded}
+        return {text: self._nearest(text) for text in folded}
+
+    def _nearest(self, title: str) -> Match:
+        spellings = self._spellings[is_chinese(title)]
+        found = process.extractOne(title, spellings, scorer=JaroWinkler.similarity, score_cutoff=THRESHOLD)
+        if found is None or found[1] <= THRESHOLD:
+            return NO_DISH
+        return Match(self._dishes[found[0]], round(found[1], 4), "jaro-winkler")

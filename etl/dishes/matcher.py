@@ -35,9 +35,19 @@ NO_DISH = Match(None, None, "none")
 class Matcher:
     """Each language is loaded when its first title comes."""
 
-    def __init__(self, own: Sequence[Entry] = (), pins: Mapping[str, str | None] | None = None) -> None:
-        """`own` is the user's dictionary, and `pins` gives the dish for folded titles."""
-        self.entries = dictionary.combined(own)
+    def __init__(
+        self,
+        own: Sequence[Entry] = (),
+        pins: Mapping[str, str | None] | None = None,
+        *,
+        only_own: bool = False,
+    ) -> None:
+        """`own` is the user's dictionary, and `pins` gives the dish for folded titles.
+
+        With `only_own`, a title gets one of the user's dishes or none.
+        """
+        self.own, self._only_own = own, only_own
+        self.entries = list(own) if only_own else dictionary.combined(own)
         self.pins = pins or {}
 
     @cached_property
@@ -71,6 +81,7 @@ class Matcher:
         return {
             text: Match(found.dish.name, _confidence(found), "dictionary" if found.dish.entry else "parts")
             for text, found in self.find(folded).items()
+            if found.dish.entry or not self._only_own
         }
 
     def names(self, title: str) -> list[str]:

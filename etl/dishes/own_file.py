@@ -1,7 +1,7 @@
 """Reads a user's dictionary from a table file."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from foodchi.db.text import storable
@@ -21,30 +21,52 @@ _HEADINGS = {
 _ROLES = {heading: role for role, headings in _HEADINGS.items() for heading in headings}
 _BETWEEN_ALIASES = re.compile(r"[|;,；，、｜\n]")
 
+Row = tuple[int, Sequence[str], Sequence[str | None]]
+"""A line number, the column names and the cells."""
+
 
 def read(path: Path, encoding: str | None = None) -> list[Entry]:
     """The file's dishes, or an error that names the first bad line."""
-    entries: dict[str, Entry] = {}
-    claims: dict[str, tuple[str, int]] = {}
+    return _entries(str(path), _file_rows(path, encoding))
+
+
+def from_rows(source: str, header: Sequence[str], rows: Iterable[Sequence[str | None]]) -> list[Entry]:
+    """The dishes of a table in memory, which errors call `source`. Its first row is line 1."""
+    _check_header(source, header)
+    return _entries(source, ((line, header, cells) for line, cells in enumerate(rows, start=1)))
+
+
+def _file_rows(path: Path, encoding: str | None) -> Iterator[Row]:
     for batch in read_table(path, _is_header, encoding):
         header = batch.cells.column_names
-        if not _is_header(header):
-            raise BadInputError(
-                f"{path} has no `name` column. Its first row must name the columns: "
-                "name, and optionally name_en, aliases and family."
-            )
+        _check_header(str(path), header)
         if batch.broken:
             raise BadInputError(f"{path}, line {batch.broken[0].line}: {batch.broken[0].problem}.")
         columns = [column.to_pylist() for column in batch.cells.columns]
         for line, *cells in zip(batch.lines.tolist(), *columns, strict=True):
-            try:
-                if entry := _entry(_by_role(header, cells)):
-                    _claim(entry, line, claims)
-                    entries[entry.names[0]] = _merged(entries.get(entry.names[0]), entry)
-            except ValueError as problem:
-                raise BadInputError(f"{path}, line {line}: {problem}.") from None
-            if len(entries) > MAX_DISHES:
-                raise BadInputError(f"{path} has over {MAX_DISHES:,} dishes, which is the limit.")
+            yield line, header, cells
+
+
+def _check_header(source: str, header: Sequence[str]) -> None:
+    if not _is_header(header):
+        raise BadInputError(
+            f"{source} has no `name` column. Its first row must name the columns: "
+            "name, and optionally name_en, aliases and family."
+        )
+
+
+def _entries(source: str, rows: Iterable[Row]) -> list[Entry]:
+    entries: dict[str, Entry] = {}
+    claims: dict[str, tuple[str, int]] = {}
+    for line, header, cells in rows:
+        try:
+            if entry := _entry(_by_role(header, cells)):
+                _claim(entry, line, claims)
+                entries[entry.names[0]] = _merged(entries.get(entry.names[0]), entry)
+        except ValueError as problem:
+            raise BadInputError(f"{source}, line {line}: {problem}.") from None
+        if len(entries) > MAX_DISHES:
+            raise BadInputError(f"{source} has over {MAX_DISHES:,} dishes, which is the limit.")
     return list(entries.values())
 
 

@@ -9,6 +9,11 @@ from foodchi.etl.dishes.baseline import JaroWinklerMatcher
 from foodchi.etl.dishes.dictionary import Entry
 from foodchi.etl.dishes.matcher import Matcher
 from foodchi.etl.dishes.text import fold
+from foodchi.etl.fingerprint import fingerprint
+
+_LIBRARIES = ("opencc", "pypinyin", "rapidfuzz")
+# These files take no part in mapping a title or describing a dish.
+_NO_EFFECT = ("README", "corrections", "explain", "own_file", "review")
 
 
 class Rules(NamedTuple):
@@ -16,22 +21,25 @@ class Rules(NamedTuple):
     """The user's dictionary."""
     pins: tuple[tuple[str, str | None], ...] = ()
     method: str = "parts"
+    only_own: bool = False
+    """Whether a title may only be given a dish of the user's dictionary."""
 
     def matcher(self) -> Matcher:
         return _matcher(self)
 
     def fingerprint(self) -> str:
         """Changes with the rules, and with any upgrade that could change a mapping."""
-        return hashlib.sha256(_installed() + ascii(self).encode()).hexdigest()
+        return hashlib.sha256((_installed() + ascii(self)).encode()).hexdigest()
 
 
 @lru_cache(2)
 def _matcher(rules: Rules) -> Matcher:
     kind = Matcher if rules.method == "parts" else JaroWinklerMatcher
-    return kind(rules.own, {fold(title): dish for title, dish in rules.pins})
+    return kind(rules.own, {fold(title): dish for title, dish in rules.pins}, only_own=rules.only_own)
 
 
 @cache
-def _installed() -> bytes:
-    files = (path for path in Path(__file__).parent.rglob("*") if path.suffix in (".py", ".txt", ".tsv"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(files))).digest()
+def _installed() -> str:
+    folder = Path(__file__).parent
+    files = [*folder.glob("*.py"), *folder.rglob("*.txt"), *folder.rglob("*.tsv")]
+    return fingerprint((path for path in files if path.stem not in _NO_EFFECT), _LIBRARIES)

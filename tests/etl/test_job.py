@@ -108,7 +108,7 @@ def test_an_upgrade_remaps_and_keeps_pins(database, monkeypatch):
     with database.write() as connection:
         connection.execute(sa.text("UPDATE fc_recipe_dishes SET dish_id = NULL"))
         connection.execute(sa.text("UPDATE fc_dishes SET name_en = 'as an older version had it'"))
-    monkeypatch.setattr("foodchi.etl.dishes.rules._installed", lambda: b"a newer version")
+    monkeypatch.setattr("foodchi.etl.dishes.rules._installed", lambda: "a newer version")
     assert run_etl(database, site).changed == 2
     assert result(database) == expected
 

@@ -199,3 +199,10 @@ def test_any_title_gets_a_storable_name_that_does_not_depend_on_earlier_titles(t
         if match.dish is not None:
             assert match.dish.isprintable() and match.dish == match.dish.strip() != ""
             assert 0 < match.confidence <= 1
+
+
+@pytest.mark.parametrize("kind", [Matcher, JaroWinklerMatcher])
+def test_a_dictionary_of_ones_own_can_be_the_only_one(kind):
+    matcher = kind([Entry("噜噜饼", "lulu cake", ("咕叽饼",))], only_own=True)
+    titles = ["噜噜饼儿", "咕叽饼", "lulu cakes", "红烧肉"]
+    assert [match.dish for match in matcher.match_all(titles)] == ["噜噜饼", "噜噜饼", "lulu cake", None]
