@@ -2,6 +2,7 @@ import pytest
 
 from tests.ops.cluster import private_cluster
 from tests.ops.helpers import serving_mail, serving_webhook
+from tests.ops.rig import Rig
 
 
 @pytest.fixture
@@ -20,3 +21,8 @@ def mailbox():
 def cluster():
     with private_cluster() as server:
         yield server
+
+
+@pytest.fixture
+def rig(cli, webhook):
+    return Rig(cli, webhook)

@@ -1,0 +1,219 @@
+"""Each kind of fault, for each job, by hand and under `schedule`, and for crawls with and without a budget.
+
+Each must turn `status` red with the right cause, alert once, and turn green after a good run.
+"""
+
+import functools
+import subprocess
+import sys
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from foodchi.db import schema
+from tests import faults
+from tests.ops.helpers import STARS, TITLES, free_port
+from tests.ops.rig import write_stars
+from tests.practice import write_proxies
+from tests.support import add_stars
+
+slow = pytest.mark.slow
+BOTH_WAYS = pytest.mark.parametrize("way", ["by_hand", "scheduled"])
+LISTS = r"/recipe_list/\d"
+
+
+def goes_red_then_green(rig, way, job, title, mend, *, times=1):
+    perform, began = getattr(rig, way), datetime.now(UTC).replace(microsecond=0)
+    for _ in range(times):
+        perform(job)
+    [problem] = rig.problems()
+    assert (problem["title"], problem["job"], problem["site"]) == (title, job, "demo")
+    assert problem["detail"] and problem["fix"] and datetime.fromisoformat(problem["since"]) >= began
+    assert (rig.webhook.titles, rig.webhook.pings) == ([title], 0)
+    rig.look()
+
+    mend()
+    perform(job)
+    assert rig.problems() == []
+    assert (rig.webhook.titles, rig.webhook.pings) == ([title, f"Resolved: {title}"], way == "scheduled")
+    return problem
+
+
+def prepare(rig, job, start_practice=None, users=4):
+    """Set things up so that the job would go well."""
+    if job == "import":
+        write_stars()
+        rig.tables["sites.demo.import"] = {"source": '"stars.csv"'}
+    elif job == "crawl":
+        site = start_practice(users=users, recipes=30, list_size=4)
+        rig.table |= {"base_url": f'"{site.url}"', "rate": 5000, "retry_wait": '"0.02s"'}
+        return site
+    else:
+        with schema.open_for_writing("foodchi.db") as database:
+            add_stars(database, STARS, TITLES, site="demo")
+
+
+MISHAPS = {
+    "sigterm": "was cut short",
+    "bug": "failed",
+    "database": "failed",
+    "kill": "was killed",
+    "hang": "ran out of time",
+}
+
+
+@pytest.mark.parametrize(
+    ("way", "job", "mishap"),
+    [
+        pytest.param(way, job, mishap, marks=[slow] if job == "crawl" or mishap in ("kill", "hang") else [])
+        for way in ("by_hand", "scheduled")
+        for job in ("import", "crawl", "etl", "train")
+        for mishap in MISHAPS
+        if (way, mishap) != ("by_hand", "hang")  # It has no time limit. test_health.py has it fall behind.
+    ],
+)
+def test_a_job_that_does_not_reach_its_end(rig, start_practice, way, job, mishap):
+    prepare(rig, job, start_practice)
+    rig.mishap = (job, mishap)
+    title = f"The {job} job for demo {MISHAPS[mishap]}"
+    goes_red_then_green(rig, way, job, title, lambda: setattr(rig, "mishap", (None, None)))
+
+
+def test_ctrl_c_is_shown_but_wakes_no_one(rig):
+    prepare(rig, "etl")
+    rig.mishap = ("etl", "ctrl-c")
+    rig.by_hand("etl")
+    assert [job["state"] for job in rig.cli("status", "--check", "--json").json["jobs"]] == ["cancelled"]
+    assert rig.webhook.alerts == []
+
+
+REFUSED = "The import job for demo refused its input"
+BAD_ROWS = "".join(f"u{number},r1,,five\n" for number in range(20, 40))
+
+
+@BOTH_WAYS
+@pytest.mark.parametrize(
+    ("spoil", "settings", "title"),
+    [
+        pytest.param(lambda: Path("stars.csv").unlink(), {}, REFUSED, id="no file"),
+        pytest.param(lambda: Path("stars.csv").write_text("a,b\n1,2\n"), {}, REFUSED, id="other columns"),
+        pytest.param(lambda: write_stars(more=BAD_ROWS), {}, REFUSED, id="bad rows"),
+        pytest.param(
+            lambda: write_stars(more=BAD_ROWS),
+            {"skip_bad_rows": "true"},
+            "The import of demo skips many rows",
+            id="skipped rows",
+        ),
+    ],
+)
+def test_an_import_of_a_bad_file(rig, way, spoil, settings, title):
+    prepare(rig, "import")
+    rig.tables["sites.demo.import"] |= settings
+    spoil()
+    goes_red_then_green(rig, way, "import", title, write_stars, times=2)
+
+
+@BOTH_WAYS
+def test_an_import_from_a_database_that_is_down(rig, way):
+    source = f'"postgresql://app:hunter2@127.0.0.1:{free_port()}/app"'
+    rig.tables["sites.demo.import"] = {"source": source, "query": '"SELECT user_id, recipe_id FROM likes"'}
+    goes_red_then_green(rig, way, "import", "The import job for demo failed", lambda: prepare(rig, "import"))
+    assert b"hunter2" not in str(rig.webhook.alerts).encode() + Path("foodchi.db").read_bytes()
+
+
+def execute(sql):
+    with schema.open_for_writing("foodchi.db") as database, database.write() as connection:
+        connection.exec_driver_sql(sql)
+
+
+@BOTH_WAYS
+def test_training_on_data_that_has_collapsed(rig, way):
+    prepare(rig, "train")
+    rig.by_hand("train")
+    execute("UPDATE fc_stars SET removed_at = 1 WHERE user_id > 3")
+    title = "The data of demo has collapsed"
+    goes_red_then_green(rig, way, "train", title, lambda: execute("UPDATE fc_stars SET removed_at = NULL"))
+
+
+@BOTH_WAYS
+def test_training_that_has_stars_and_makes_no_lists(rig, way):
+    with schema.open_for_writing("foodchi.db") as database:
+        add_stars(database, STARS, site="demo")
+    rig.tables["train"]["level"] = '"dish"'
+    title = "Training makes no lists for demo"
+    goes_red_then_green(rig, way, "train", title, lambda: rig.tables["train"].update(level='"recipe"'))
+
+
+def site_fault(fault, **where):
+    return lambda rig, site: faults.inject(site, fault, **where)
+
+
+def two_lists_in_five_fail(rig, site):
+    failing = "|".join(each.id for each in list(site.world.lists())[::5] + list(site.world.lists())[1::5])
+    return faults.inject(site, faults.status(500), path=f"/recipe_list/({failing})/")
+
+
+def site_is_down(rig, site):
+    rig.table["base_url"] = f'"http://127.0.0.1:{free_port()}"'
+    return lambda: rig.table.update(base_url=f'"{site.url}"')
+
+
+def proxies(*kinds):
+    def spoil(rig, site):
+        rig.table["proxies"] = '"proxies.txt"'
+        if kinds:
+            write_proxies(Path("proxies.txt"), *map(site.add_proxy, kinds))
+        return lambda: write_proxies(Path("proxies.txt"), site.add_proxy())
+
+    return spoil
+
+
+BLOCKED = "demo is blocking the crawl"
+FORBIDDING = faults.body(b"User-agent: *\nDisallow: /\n", "text/plain")
+CRAWL_FAULTS = {
+    "captcha on every list": (site_fault(faults.captcha, path=LISTS), BLOCKED),
+    "403 after 15 pages": (site_fault(faults.status(403), after=15), BLOCKED),
+    "403 to everything": (site_fault(faults.status(403)), BLOCKED),
+    "two lists in five fail": (two_lists_in_five_fail, "The pages of demo keep failing"),
+    "down": (site_is_down, "demo does not answer"),
+    "dead proxies": (proxies("dead", "dead"), "No proxy reaches demo"),
+    "no proxy file": (proxies(), "The crawl job for demo refused its input"),
+    "forbidden": (site_fault(FORBIDDING, path="/robots.txt"), "The robots.txt of demo stops the crawl"),
+    "new layout": (site_fault(faults.renamed_owner, path=LISTS), "The layout of demo has changed"),
+}
+_QUICK = {("by_hand", "captcha on every list", True), ("scheduled", "no proxy file", False)}
+
+
+@functools.cache
+def budget_seconds():
+    """Long enough to meet the fault, however loaded this machine is."""
+    began = time.monotonic()
+    subprocess.run([sys.executable, "-c", "import scrapy.crawler"], check=True)
+    return 1 + 3 * (time.monotonic() - began)
+
+
+@pytest.mark.parametrize(
+    ("way", "fault", "budget"),
+    [
+        pytest.param(way, fault, budget, marks=[] if (way, fault, budget) in _QUICK else [slow])
+        for way in ("by_hand", "scheduled")
+        for fault in CRAWL_FAULTS
+        for budget in (False, True)
+    ],
+)
+def test_a_crawl_that_misses_its_pages(rig, start_practice, way, fault, budget):
+    site = prepare(rig, "crawl", start_practice, users=20)
+    spoil, title = CRAWL_FAULTS[fault]
+    # With a budget, the time runs out long before the crawl would lose patience.
+    limits = {"max_time": f'"{budget_seconds():.1f}s"'} if budget else {"patience": '"1s"'}
+    rig.table |= limits
+    undo = spoil(rig, site)
+
+    def mend():
+        undo()
+        for key in limits:
+            del rig.table[key]
+
+    goes_red_then_green(rig, way, "crawl", title, mend)
