@@ -11,6 +11,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from foodchi.credentials import masked
 from foodchi.db import locks
 from foodchi.db.dialect import now
 from foodchi.db.engine import Database, explain
@@ -76,9 +77,7 @@ def record_failure(
     row = runs.insert().values(job=job, site=site, host=socket.gethostname(), lock="", started_at=now())
     facts = {"cause": cause} if cause else {}
     with database.write(patience) as connection:
-        connection.execute(
-            row.values(status="failed", finished_at=now(), detail=storable(detail), facts=facts)
-        )
+        connection.execute(row.values(status="failed", finished_at=now(), detail=_safe(detail), facts=facts))
 
 
 def unfinished(database: Database) -> dict[int, bool]:
@@ -118,8 +117,17 @@ def _finish(database: Database, run: Run, status: str, patience: float = 3600) -
         connection.execute(
             runs.update()
             .where(runs.c.id == run.id)
-            .values(status=status, finished_at=now(), detail=storable(run.detail), facts=run.facts)
+            .values(status=status, finished_at=now(), detail=_safe(run.detail), facts=_safe(run.facts))
         )
+
+
+def _safe(value: Any) -> Any:
+    """Text, or JSON that holds text, without passwords or characters that a database refuses."""
+    if isinstance(value, dict):
+        return {key: _safe(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_safe(each) for each in value]
+    return storable(masked(value)) if isinstance(value, str) else value
 
 
 def _finish_badly(database: Database, run: Run, error: BaseException) -> None:

@@ -16,9 +16,6 @@ FORMAT_VARIABLE = "FOODCHI_LOG_FORMAT"
 _ACTS_ON_TERMINALS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-without_logins = masked
-
-
 def inert(text: str) -> str:
     """Text that a terminal shows rather than obeys."""
     return _ACTS_ON_TERMINALS.sub("\ufffd", text)

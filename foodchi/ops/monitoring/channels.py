@@ -7,8 +7,9 @@ from typing import Any
 import requests
 from pydantic import SecretStr
 
+from foodchi.credentials import masked
 from foodchi.errors import BadInputError
-from foodchi.logs import inert, without_logins
+from foodchi.logs import inert
 from foodchi.ops.monitoring.problems import Problem
 from foodchi.ops.settings import AlertSettings
 
@@ -42,8 +43,8 @@ class Channel:
 
     def send(self, message: Message) -> bool:
         sent = self._service.notify(
-            title=f"foodchi: {message.title}",
-            body=inert(without_logins(message.body)),
+            title=inert(masked(f"foodchi: {message.title}")),
+            body=inert(masked(message.body)),
             notify_type=message.kind,
             body_format="text",
             timeout=2 * _TIMEOUT_SECONDS,
