@@ -1,13 +1,16 @@
-"""Shows long work on stderr: a bar on a terminal, and an occasional log line elsewhere."""
+"""Shows long work: as a bar on a terminal, as one line in a notebook, and elsewhere as occasional lines."""
 
 import logging
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
+
+from foodchi.logs import inert
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -15,6 +18,13 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _LOG_SECONDS = 10
+_NOTEBOOK_SECONDS = 0.5
+_NOTEBOOK_WIDTH = 100
+
+audience: ContextVar[Literal["command", "program", "nobody"]] = ContextVar("audience", default="command")
+"""Who is waiting. A command has set up the log, but a program that calls foodchi may have no log."""
+
+_notebook_label = ContextVar("notebook_label", default="")
 
 
 @dataclass
@@ -43,22 +53,51 @@ class Task:
 @contextmanager
 def task(label: str, total: float | None = None) -> Iterator[Task]:
     """Show one piece of work while it lasts. Tasks may nest."""
-    with _bar(label, total) if sys.stderr.isatty() else _log_lines(label) as show:
+    with _display(label, total) as show:
         yield Task(label, total, show)
 
 
+def _display(label: str, total: float | None) -> AbstractContextManager[Callable[[Task], None]]:
+    viewer = audience.get()
+    if viewer == "nobody":
+        return nullcontext(lambda _: None)
+    if viewer == "program" and "ipykernel" in sys.modules:
+        return _notebook_line(label)
+    if sys.stderr.isatty():
+        return _bar(label, total)
+    if viewer == "program" and not log.isEnabledFor(logging.INFO):
+        return _lines(label, lambda line: print(inert(line), file=sys.stderr, flush=True), _LOG_SECONDS)
+    return _lines(label, log.info, _LOG_SECONDS)
+
+
 @contextmanager
-def _log_lines(label: str) -> Iterator[Callable[[Task], None]]:
-    log.info("%s", label)
+def _lines(label: str, write: Callable[[str], None], seconds: float) -> Iterator[Callable[[Task], None]]:
+    write(label)
     last = time.monotonic()
 
     def show(current: Task) -> None:
         nonlocal last
-        if time.monotonic() - last >= _LOG_SECONDS:
+        if time.monotonic() - last >= seconds:
             last = time.monotonic()
-            log.info("%s", current)
+            write(str(current))
 
     yield show
+
+
+@contextmanager
+def _notebook_line(label: str) -> Iterator[Callable[[Task], None]]:
+    """One line under the cell, written over and at last wiped. It needs no widgets."""
+
+    def write(line: str) -> None:
+        print(f"\r{inert(line)[:_NOTEBOOK_WIDTH]:{_NOTEBOOK_WIDTH}}\r", end="", flush=True)
+
+    outer = _notebook_label.set(label)
+    try:
+        with _lines(label, write, _NOTEBOOK_SECONDS) as show:
+            yield show
+    finally:
+        _notebook_label.reset(outer)
+        write(_notebook_label.get())
 
 
 @contextmanager
