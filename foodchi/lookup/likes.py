@@ -1,7 +1,8 @@
 """Turns the names that someone likes into dishes or recipes."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
@@ -9,16 +10,16 @@ import sqlalchemy as sa
 from foodchi.db.sites import Site
 from foodchi.db.text import storable
 from foodchi.errors import BadInputError
-from foodchi.lookup import recipes
-from foodchi.lookup.dishes import label
-from foodchi.lookup.exclusions import split
+from foodchi.lookup import dishes, recipes
+from foodchi.lookup.dishes import Dish, label
 from foodchi.lookup.limits import MAX_LIKES
+from foodchi.lookup.recipes import Recipe
 
 if TYPE_CHECKING:
     from foodchi.lookup.names import DishNames
 
-# At recipe level, liking a dish stands for liking this many of its recipes.
-_RECIPES_OF_A_DISH = 3
+MAX_STAND_INS = 5
+"""Liking a dish stands for liking this many of its recipes, or of its variants."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Like:
     dish_en: str | None = None
     recipe_id: str | None = None
     title: str | None = None
+    dish_id: int | None = None
 
     @property
     def label(self) -> str:
@@ -38,42 +40,65 @@ class Like:
         return self.title or f"recipe {self.recipe_id}"
 
 
+@dataclass
+class Likes:
+    likes: list[Like] = field(default_factory=list)
+    by_key: dict[int, Like] = field(default_factory=dict)
+    """The like that each of these dishes or recipes stands for."""
+    excluded: set[int] = field(default_factory=set)
+    """The other recipes or variants of the liked dishes, which would be no news."""
+
+    def add(self, like: Like, keys: Sequence[int]) -> None:
+        self.likes.append(like)
+        self.by_key.update(dict.fromkeys(keys, like))
+
+
 def understand(
     connection: sa.Connection, site: Site, names: "DishNames", level: str, typed: Sequence[str]
-) -> tuple[list[Like], set[int]]:
-    """The likes, and the keys of the dishes or recipes that they stand for."""
-    if not 1 <= (count := sum(len(split(text)) for text in typed)) <= MAX_LIKES:
+) -> Likes:
+    if not 1 <= (count := sum(len(_split(text)) for text in typed)) <= MAX_LIKES:
         raise BadInputError(f"Name from 1 to {MAX_LIKES} likes, not {count}.")
-    found = [
-        pair
-        for text in typed
-        for pair in _one_or_several(connection, site, names, level, storable(text).strip())
-    ]
-    return [like for like, _ in found], {key for _, keys in found for key in keys}
+    found = Likes()
+    for text in (part for each in typed for part in _names_in(connection, site, names, level, each)):
+        meant = dish_or_recipe(connection, site, names, text) if level == "recipe" else names.understand(text)
+        if isinstance(meant, Recipe):
+            like = Like(text, meant.dish, meant.dish_en, meant.recipe_id, meant.title, meant.dish_id)
+            found.add(like, [meant.key])
+            continue
+        if level == "recipe":
+            keys = recipes.keys_of_dish(connection, site, meant.id)
+        else:
+            keys = [variant.id for variant in dishes.variants(connection, site, meant.id)]
+        found.add(Like(text, meant.name, meant.name_en, dish_id=meant.id), keys[:MAX_STAND_INS])
+        found.excluded.update(keys)
+    return found
 
 
-def _one_or_several(
-    connection: sa.Connection, site: Site, names: "DishNames", level: str, text: str
-) -> list[tuple[Like, list[int]]]:
+def dish_or_recipe(connection: sa.Connection, site: Site, names: "DishNames", text: str) -> Dish | Recipe:
+    """A recipe by its id, a dish by its name, a recipe by its title, or else the dish that may be meant."""
+    return (
+        recipes.by_id(connection, site, [text]).get(text)
+        or names.exactly(text)
+        or _titled(connection, site, text)
+        or names.understand(text)
+    )
+
+
+def _titled(connection: sa.Connection, site: Site, title: str) -> Dish | Recipe | None:
+    """Nobody's taste can be read from a recipe with no stars, so its dish is taken for it."""
+    recipe = recipes.titled(connection, site, title)
+    if recipe and recipe.dish_id and not recipes.count_stars(connection, [recipe])[recipe.key]:
+        return dishes.by_key(connection, site, [recipe.dish_id])[recipe.dish_id]
+    return recipe
+
+
+def _names_in(connection: sa.Connection, site: Site, names: "DishNames", level: str, typed: str) -> list[str]:
     """Commas separate names, unless the whole text is a name."""
-    parts = split(text)
-    if len(parts) > 1 and (
-        names.exactly(text) or (level == "recipe" and recipes.titled(connection, site, text, None))
-    ):
-        parts = [text]
-    if level == "recipe":
-        return [_as_recipes(connection, site, names, part) for part in parts]
-    meant = [(part, names.understand(part)) for part in parts]
-    return [(Like(part, dish.name, dish.name_en), [dish.id]) for part, dish in meant]
+    parts = _split(text := storable(typed).strip())
+    if len(parts) > 1 and (names.exactly(text) or (level == "recipe" and recipes.titled(connection, site, text))):
+        return [text]
+    return parts
 
 
-def _as_recipes(
-    connection: sa.Connection, site: Site, names: "DishNames", text: str
-) -> tuple[Like, list[int]]:
-    dish = names.exactly(text)
-    recipe = recipes.by_id(connection, site, [text]).get(text)
-    if recipe := recipe or recipes.titled(connection, site, text, dish.id if dish else None):
-        return Like(text, recipe.dish, recipe.dish_en, recipe.recipe_id, recipe.title), [recipe.key]
-    dish = dish or names.understand(text)
-    best = recipes.best(connection, site, dish.id, _RECIPES_OF_A_DISH)
-    return Like(text, dish.name, dish.name_en), [recipe.key for recipe in best]
+def _split(text: str) -> list[str]:
+    return [name.strip() for name in re.split("[,，、]", text) if name.strip()]

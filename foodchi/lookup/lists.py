@@ -1,33 +1,28 @@
 """Recommendations: a user's stored list, or a list made from the stored model."""
 
-import itertools
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
-from foodchi.db.lists import Live, live
+from foodchi.db.filters import RecipeFilter
+from foodchi.db.lists import Level, Live, live
 from foodchi.db.sites import Site
+from foodchi.db.tables.lists import named_lists
 from foodchi.db.views.lists import VIEWS
-from foodchi.errors import NotFoundError
-from foodchi.lookup import dishes, recipes, users
-from foodchi.lookup.exclusions import Exclusions
+from foodchi.errors import BadInputError, NotFoundError
+from foodchi.lookup import dishes, recipes
 from foodchi.lookup.likes import Like, understand
 from foodchi.lookup.recipes import Recipe
+from foodchi.lookup.users import User
 
 if TYPE_CHECKING:
     from foodchi.lookup.names import DishNames
 
-Level = Literal["dish", "recipe"]
-
-_Dish = tuple[str | None, str | None, int | None]
-"""Name, English name and id."""
-
-_DEEPEST_REFILL = 5000
-# Beyond this many, a user's older likes cost much time and change little.
-_NEWEST_LIKES = 1000
+NO_FILTER = RecipeFilter()
+NO_MORE_PASS = "No more pass the filter. A recipe passes only if what the filter asks about is known of it."
 
 
 @dataclass(frozen=True)
@@ -44,6 +39,12 @@ class Row:
     recipe_url: str | None
     ingredients: list[str]
     dish_id: int | None
+    reason: str
+    because_en: str | None
+    because_id: int | None
+    """The id of the dish that `because` names, or that the recipe it names is."""
+    because_recipe_id: str | None
+    minutes: int | None
 
 
 @dataclass(frozen=True)
@@ -57,15 +58,20 @@ class Recommendations:
     trained_at: datetime
     recommendations: list[Row]
     notes: list[str] = field(default_factory=list)
+    tags: list[str] = field(default_factory=list)
+    max_minutes: int | None = None
+    list_name: str | None = None
 
 
 @dataclass(frozen=True)
-class _Candidate:
-    recipe: Recipe
-    dish: _Dish
-    """A listed dish stays what it was, should its recipe have been remapped."""
+class _Entry:
+    """A row before its names are looked up. The ids are keys of dishes or of recipes, by the level."""
+
+    item_id: int
     score: float
-    because: str | None
+    reason: str
+    because_id: int | None
+    recipe_id: int
 
 
 def version(connection: sa.Connection, site: Site, level: Level | None) -> Live:
@@ -77,7 +83,17 @@ def version(connection: sa.Connection, site: Site, level: Level | None) -> Live:
     raise NotFoundError(f"{site.name} has no {wanted} yet. Run `foodchi etl` and `foodchi train`.")
 
 
-class Lister:
+def names(connection: sa.Connection, site: Site) -> list[str]:
+    """The names of the site's live named lists. Every user has each of them, so one user's rows tell."""
+    if not (current := live(connection, site).get("recipe")):
+        return []
+    of_version = named_lists.c.version_id == current.id
+    first = sa.select(sa.func.min(named_lists.c.user_id)).where(of_version).scalar_subquery()
+    query = sa.select(named_lists.c.name).where(of_version, named_lists.c.user_id == first)
+    return sorted(connection.scalars(query))
+
+
+class Recommender:
     """Makes lists from one live version, within one read transaction."""
 
     def __init__(
@@ -86,127 +102,158 @@ class Lister:
         site: Site,
         level: Level | None = None,
         top: int | None = None,
-        without: Sequence[str] = (),
+        recipe_filter: RecipeFilter = NO_FILTER,
     ) -> None:
-        self._connection, self._site = connection, site
-        self._without = Exclusions(without)
+        self._connection, self._site, self._top, self._filter = connection, site, top, recipe_filter
         self._live = version(connection, site, level)
-        self._top = top or self._live.top
-        self.level = self._live.level
+        self.level: Level = "dish" if self._live.level == "dish" else "recipe"
 
-    def for_user(self, user: users.User) -> Recommendations:
-        """The stored list. The model supplies what is missing: after filtering, or for a user who is new."""
-        stored = self._stored(user)
-        if stored and not self._without and self._top <= self._live.top:
-            return self._answer(stored, user.user_id, [], [])
-        notes = [] if stored else ["The last training run left no list for this user; this one is made now."]
-        return self._answer(itertools.chain(stored, self._refill(user)), user.user_id, [], notes)
+    def for_user(self, user: User) -> Recommendations:
+        """The stored list. The stored model makes one that is longer or filtered, or for a new user."""
+        notes = []
+        if not self._filter:
+            stored = self._stored(_STORED[self.level], user)
+            if len(stored) >= (self._top or 1):
+                return self._answer(self._rows(stored[: self._top]), user_id=user.user_id)
+            if not stored:
+                notes.append("The last training run left no list for this user; this one is made now.")
+        return self._answer(self._rows(self._served(user_id=user.key)), user_id=user.user_id, notes=notes)
 
     def for_likes(self, names: "DishNames", typed: Sequence[str]) -> Recommendations:
-        likes, keys = understand(self._connection, self._site, names, self.level, typed)
-        answer = self._answer(self._modelled(keys, ()), None, likes, [])
-        if answer.recommendations and not any(row.because for row in answer.recommendations):
+        """A list for someone new, who likes these dishes or recipes."""
+        wanted = understand(self._connection, self._site, names, self.level, typed)
+        entries = self._served(likes=list(wanted.by_key), exclude=wanted.excluded)
+        rows = [
+            _as_typed(row, wanted.by_key[entry.because_id]) if entry.because_id else row
+            for row, entry in zip(self._rows(entries), entries, strict=True)
+        ]
+        answer = self._answer(rows, likes=wanted.likes)
+        if rows and all(row.reason == "popular" for row in rows):
             answer.notes.append(
                 f"The {answer.model} model links nothing to these, so this is what is popular."
             )
         return answer
 
-    def _answer(
-        self, candidates: Iterable[_Candidate], user_id: str | None, likes: list[Like], notes: list[str]
-    ) -> Recommendations:
-        if self._without and not recipes.any_ingredients(self._connection, self._site):
-            candidates = []
-            notes.append("No recipe here has a list of ingredients, so none can pass the filter.")
-        rows = list(itertools.islice(self._passing(candidates), self._top))
-        if self._without and candidates and len(rows) < self._top:
-            notes.append("No more pass the filter, which also leaves out recipes with unknown ingredients.")
-        return Recommendations(
-            self._site.name,
-            user_id,
-            likes,
-            self._without.ingredients,
-            self.level,
-            self._live.model,
-            datetime.fromtimestamp(int(self._live.trained_at), UTC),
-            rows,
-            notes,
+    def popular(self) -> Recommendations:
+        """A list for someone of whom nothing is known."""
+        return self._answer(self._rows(self._served()))
+
+    def named(self, user: User, name: str) -> Recommendations:
+        """The user's list of `[lists.NAME]`, as it is stored."""
+        if self.level != "recipe" or self._filter:
+            raise BadInputError("A named list holds recipes and has its own filter, so it takes no other.")
+        if name not in (known := names(self._connection, self._site)):
+            advice = f"There are: {', '.join(known)}." if known else "Add [lists.NAME] to the config and train."
+            raise NotFoundError(f"{self._site.name} has no list named {name!r}. {advice}")
+        stored = self._stored(_NAMED, user, name=name)[: self._top]
+        notes = [] if stored else ["The last training run left no such list for this user."]
+        return self._answer(self._rows(stored), user_id=user.user_id, notes=notes, list_name=name)
+
+    def _answer(self, rows: list[Row], **fields: Any) -> Recommendations:
+        answer = Recommendations(
+            **{"user_id": None, "likes": [], **fields},
+            site=self._site.name,
+            level=self.level,
+            model=self._live.model,
+            trained_at=datetime.fromtimestamp(int(self._live.trained_at), UTC),
+            recommendations=rows,
+            without=list(self._filter.without),
+            tags=list(self._filter.tags),
+            max_minutes=self._filter.max_minutes,
         )
+        if self._filter and len(rows) < (self._top or self._live.top):
+            answer.notes.append(NO_MORE_PASS)
+        return answer
 
-    def _passing(self, candidates: Iterable[_Candidate]) -> Iterator[Row]:
-        tried: set[int | None] = set()
-        ranks = itertools.count(1)
-        for candidate in candidates:
-            dish, dish_en, dish_id = candidate.dish
-            item = dish_id if self.level == "dish" else candidate.recipe.key
-            if item not in tried and (recipe := self._recipe_to_cook(candidate)):
-                cooking = recipe.recipe_id, recipe.title, recipe.recipe_url, recipe.ingredients
-                yield Row(next(ranks), dish, dish_en, candidate.score, candidate.because, *cooking, dish_id)
-            tried.add(item)
+    def _stored(self, query: sa.Executable, user: User, **values: str) -> list[_Entry]:
+        rows = self._connection.execute(query, {"site": self._site.name, "user_id": user.user_id, **values})
+        return [_Entry(*row) for row in rows.all()]
 
-    def _recipe_to_cook(self, candidate: _Candidate) -> Recipe | None:
-        if not self._without:
-            return candidate.recipe
-        dish, dish_en, dish_id = candidate.dish
-        if self._without.named_in(dish, dish_en):
-            return None
-        if self._without.allow(candidate.recipe):
-            return candidate.recipe
-        if self.level == "recipe" or dish_id is None:
-            return None
-        others = recipes.with_ingredients(self._connection, self._site, dish_id)
-        return next(filter(self._without.allow, others), None)
+    def _served(
+        self, user_id: int | None = None, likes: Collection[int] = (), exclude: Collection[int] = ()
+    ) -> list[_Entry]:
+        # Imported late, since it loads NumPy, which a stored list does without.
+        from foodchi.recommender.serving.recommend import recommend
 
-    def _stored(self, user: users.User) -> list[_Candidate]:
-        values = {"site": self._site.name, "user_id": user.user_id}
-        rows = self._connection.execute(_STORED[self.level], values).all()
-        found = recipes.by_id(self._connection, self._site, [row.recipe_id for row in rows])
+        suggestions = recommend(
+            self._connection,
+            self._site,
+            self.level,
+            self._top or self._live.top,
+            user_id=user_id,
+            likes=likes,
+            recipe_filter=self._filter,
+            exclude=exclude,
+        )
         return [
-            _Candidate(
-                found[row.recipe_id],
-                (row.dish, row.dish_en, row.dish_id) if self.level == "dish" else _dish(found[row.recipe_id]),
-                row.score,
-                row.because,
-            )
-            for row in rows
+            _Entry(each.item_id, each.score, each.reason.name.lower(), each.because_id, each.recipe_id)
+            for each in suggestions
         ]
 
-    def _refill(self, user: users.User) -> Iterator[_Candidate]:
-        yield from self._modelled(*users.history(self._connection, user, self.level, _NEWEST_LIKES))
-
-    def _modelled(self, liked: Collection[int], seen: Collection[int]) -> Iterator[_Candidate]:
-        """The model's suggestions, best first. Each time a filter uses them up, they start again, longer."""
-        from foodchi.recommender.serving import serve
-
-        size = self._top
-        dish_of: dict[int, _Dish]
-        while True:
-            suggestions = serve.for_likes(self._connection, self._site, self.level, liked, size, seen)
-            items = {key for each in suggestions for key in (each.item_id, each.because_id) if key}
-            if self.level == "dish":
-                found = recipes.by_key(self._connection, [each.recipe_id for each in suggestions])
-                named = dishes.by_key(self._connection, self._site, items)
-                dish_of = {key: (dish.name, dish.name_en, dish.id) for key, dish in named.items()}
-                names = {key: dish.name for key, dish in named.items()}
-            else:
-                found = recipes.by_key(self._connection, items)
-                dish_of = {key: _dish(recipe) for key, recipe in found.items()}
-                names = {key: recipe.title or recipe.recipe_id for key, recipe in found.items()}
-            for each in suggestions:
-                because = names[each.because_id] if each.because_id else None
-                yield _Candidate(found[each.recipe_id], dish_of[each.item_id], each.score, because)
-            if len(suggestions) < size or size == _DEEPEST_REFILL:
-                return
-            size = min(size * 5, _DEEPEST_REFILL)
+    def _rows(self, entries: Sequence[_Entry]) -> list[Row]:
+        liked = {entry.because_id for entry in entries if entry.because_id}
+        linked = {entry.recipe_id for entry in entries}
+        if self.level == "recipe":
+            found = recipes.by_key(self._connection, linked | liked)
+            return [
+                _recipe_row(rank, entry, found[entry.recipe_id], found.get(entry.because_id or 0))
+                for rank, entry in enumerate(entries, 1)
+            ]
+        found = recipes.by_key(self._connection, linked)
+        named = dishes.by_key(self._connection, self._site, liked | {entry.item_id for entry in entries})
+        return [
+            _dish_row(rank, entry, found[entry.recipe_id], named[entry.item_id], named.get(entry.because_id or 0))
+            for rank, entry in enumerate(entries, 1)
+        ]
 
 
-def _dish(recipe: Recipe) -> _Dish:
-    return recipe.dish, recipe.dish_en, recipe.dish_id
+def _recipe_row(rank: int, entry: _Entry, recipe: Recipe, liked: Recipe | None) -> Row:
+    return Row(
+        rank=rank,
+        dish=recipe.dish,
+        dish_en=recipe.dish_en,
+        score=entry.score,
+        because=liked and (liked.title or liked.recipe_id),
+        recipe_id=recipe.recipe_id,
+        title=recipe.title,
+        recipe_url=recipe.recipe_url,
+        ingredients=recipe.ingredients,
+        dish_id=recipe.dish_id,
+        reason=entry.reason,
+        because_en=liked and liked.dish_en,
+        because_id=liked and liked.dish_id,
+        because_recipe_id=liked and liked.recipe_id,
+        minutes=recipe.minutes,
+    )
 
 
-def _one_users_rows(view_name: str) -> sa.Executable:
-    view = VIEWS[view_name].subquery()
-    theirs = (view.c.site == sa.bindparam("site")) & (view.c.user_id == sa.bindparam("user_id"))
-    return sa.select(view).where(theirs).order_by(view.c.rank)
+def _dish_row(rank: int, entry: _Entry, recipe: Recipe, dish: dishes.Dish, liked: dishes.Dish | None) -> Row:
+    """A listed dish stays what it was, should its recipe have been remapped."""
+    row = replace(_recipe_row(rank, entry, recipe, None), dish=dish.name, dish_en=dish.name_en, dish_id=dish.id)
+    return replace(row, because=liked.name, because_en=liked.name_en, because_id=liked.id) if liked else row
 
 
-_STORED = {"dish": _one_users_rows("recommendations"), "recipe": _one_users_rows("recipe_recommendations")}
+def _as_typed(row: Row, like: Like) -> Row:
+    """The reason names the dish that was asked for, not the recipe or variant that stood in for it."""
+    if like.recipe_id is not None:
+        return row
+    return replace(
+        row, because=like.dish, because_en=like.dish_en, because_id=like.dish_id, because_recipe_id=None
+    )
+
+
+def _one_users_entries(view_name: str) -> sa.Select[*tuple[Any, ...]]:
+    view = VIEWS[view_name].subquery().c
+    theirs = (view.site == sa.bindparam("site")) & (view.user_id == sa.bindparam("user_id"))
+    if "list" in view:
+        theirs &= view.list == sa.bindparam("name")
+    recipe = recipes.key_of(view.site, view.recipe_id)
+    if "dish_id" in view:
+        item, liked = view.dish_id, view.because_id
+    else:
+        item, liked = recipe, recipes.key_of(view.site, view.because_recipe_id)
+    return sa.select(item, view.score, view.reason, liked, recipe).where(theirs).order_by(view.rank)
+
+
+_STORED = {"dish": _one_users_entries("recommendations"), "recipe": _one_users_entries("recipe_recommendations")}
+_NAMED = _one_users_entries("named_recommendations")
