@@ -122,13 +122,17 @@ def copy(
     Example:
       foodchi copy postgresql://foodchi@db.example.com/foodchi --db foodchi.db
     """
+    from foodchi import credentials
     from foodchi.config import DEFAULT_DATABASE
     from foodchi.db import schema
     from foodchi.db.engine import Database
     from foodchi.ops.admin.backup import move
 
-    settings = load_config(config, db)
-    source, destination = settings.in_schema(settings.db or DEFAULT_DATABASE), settings.in_schema(destination)
+    # The configured schema may be meant for the destination, so --db must not displace it.
+    credentials.admit(["db"], db)
+    settings = load_config(config, None)
+    source = settings.in_schema(db or settings.db or DEFAULT_DATABASE)
+    destination = settings.in_schema(destination)
     with schema.open_for_reading(source) as database:
         move(database, destination)
     said = f"Copied {database} to {Database(destination)}. Now point --db, FOODCHI_DB or `db` there."

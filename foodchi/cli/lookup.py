@@ -9,7 +9,6 @@ from typer.core import TyperCommand
 
 from foodchi.cli.options import ConfigOption, DbOption, JsonOption, SiteOption, load_config
 from foodchi.cli.output import print_json, print_table
-from foodchi.errors import BadInputError
 from foodchi.lookup.limits import MAX_ROWS
 
 if TYPE_CHECKING:
@@ -22,11 +21,37 @@ app = typer.Typer()
 TopOption = Annotated[
     int | None, typer.Option(min=1, max=MAX_ROWS, metavar="N", help="Rows to show. [default: all stored]")
 ]
+LevelOption = Annotated[
+    Literal["dish", "recipe"] | None, typer.Option(help="[default: dish, if there are dish lists]")
+]
+TagOption = Annotated[
+    list[str] | None,
+    typer.Option("--tag", metavar="TAG", help="A diet such as vegan, or a tag of the site. May be repeated."),
+]
+WithoutOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="INGREDIENT",
+        help="Leave out recipes that may hold it. May be repeated. This is no allergy guarantee.",
+    ),
+]
+MaxMinutesOption = Annotated[
+    int | None, typer.Option(metavar="N", help="Only recipes that are known to take at most this long.")
+]
 
 _COLUMNS = {
-    "dish": ("rank", "dish", "dish_en", "score", "because", "recipe_id", "recipe_url"),
-    "recipe": ("rank", "recipe_id", "title", "score", "because", "recipe_url"),
+    "dish": ("rank", "dish", "dish_en", "score", "reason", "because", "recipe_id", "recipe_url"),
+    "recipe": ("rank", "recipe_id", "title", "score", "reason", "because", "recipe_url"),
 }
+_SIMILAR_COLUMNS = (
+    "rank",
+    "similar_dish",
+    "similar_dish_en",
+    "similar_recipe_id",
+    "similar_title",
+    "score",
+    "recipe_url",
+)
 
 
 class _SeveralLikes(TyperCommand):
@@ -48,18 +73,17 @@ def recommend(
         list[str] | None,
         typer.Option(metavar="NAME...", help="Dishes that someone new likes; at recipe level also recipes."),
     ] = None,
-    level: Annotated[
-        Literal["dish", "recipe"] | None, typer.Option(help="[default: dish, if there are dish lists]")
+    popular: Annotated[
+        bool, typer.Option("--popular", help="The list for someone of whom nothing is known.")
+    ] = False,
+    list_name: Annotated[
+        str | None, typer.Option("--list", metavar="NAME", help="The user's list of [lists.NAME].")
     ] = None,
+    level: LevelOption = None,
     top: TopOption = None,
-    without: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="INGREDIENT",
-            help="Leave out recipes that name it or list no ingredients. May be repeated. "
-            "This is no allergy guarantee.",
-        ),
-    ] = None,
+    tags: TagOption = None,
+    without: WithoutOption = None,
+    max_minutes: MaxMinutesOption = None,
     site: SiteOption = None,
     db: DbOption = None,
     config: ConfigOption = None,
@@ -69,65 +93,80 @@ def recommend(
 
     Example: foodchi recommend --likes 回锅肉 "mapo tofu" --without peanut --db foodchi-demo.db
     """
-    if (user is None) == (not likes):
-        raise BadInputError(
-            "Name either one user, or dishes after --likes. Repeat --without to leave out more."
-        )
+    from foodchi.api import lookups
 
-    from foodchi.api.opening import one_site
-    from foodchi.lookup import lists, users
-
-    with one_site(load_config(config, db, site)) as (database, chosen), database.read() as connection:
-        if user is None:
-            from foodchi.lookup.names import DishNames
-
-            lister = lists.Lister(connection, chosen, level, top, without or ())
-            typed = likes or []
-            answer = lister.for_likes(DishNames.enough_for(connection, chosen, typed), typed)
-        else:
-            known = users.find(connection, chosen, user)
-            answer = lists.Lister(connection, chosen, level, top, without or ()).for_user(known)
+    answer = lookups.recommend(
+        load_config(config, db, site),
+        user,
+        likes or (),
+        popular=popular,
+        list_name=list_name,
+        level=level,
+        top=top,
+        tags=tags or (),
+        without=without or (),
+        max_minutes=max_minutes,
+    )
     for note in answer.notes:
         log.info("%s", note)
     if as_json:
         print_json(asdict(answer))
     else:
-        rows = [
-            {name: getattr(row, name) for name in _COLUMNS[answer.level]} for row in answer.recommendations
-        ]
+        columns = _COLUMNS[answer.level] + (("minutes",) if max_minutes else ())
+        rows = [{name: getattr(row, name) for name in columns} for row in answer.recommendations]
         print_table([_without_echo(row, "dish") for row in rows], _heading(answer))
 
 
 @app.command()
 def similar(
-    name: Annotated[list[str], typer.Argument(metavar="NAME", help="In Chinese, English or pinyin.")],
+    name: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="NAME", help="A dish in Chinese, English or pinyin; at recipe level also a title or an id."
+        ),
+    ],
+    level: LevelOption = None,
+    model: Annotated[
+        Literal["word2vec"] | None, typer.Option(help="The Food χ report's neighbours, from stars alone.")
+    ] = None,
     top: TopOption = None,
+    tags: TagOption = None,
+    without: WithoutOption = None,
+    max_minutes: MaxMinutesOption = None,
     site: SiteOption = None,
     db: DbOption = None,
     config: ConfigOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show the dishes most like one dish.
+    """Show the dishes most like one dish, or the recipes most like one recipe.
 
     Example: foodchi similar "kung pao chicken" --db foodchi-demo.db
     """
-    from foodchi.lookup import similar as lookup
+    from foodchi.api import lookups
     from foodchi.lookup.dishes import label
-    from foodchi.lookup.names import DishNames
+    from foodchi.lookup.similar import Similar
 
-    typed = " ".join(name)
-    from foodchi.api.opening import one_site
-
-    with one_site(load_config(config, db, site)) as (database, chosen), database.read() as connection:
-        names = DishNames.enough_for(connection, chosen, [typed])
-        answer = lookup.to_name(connection, chosen, names, typed, top)
+    answer = lookups.similar(
+        load_config(config, db, site),
+        " ".join(name),
+        level=level,
+        model=model,
+        top=top,
+        tags=tags or (),
+        without=without or (),
+        max_minutes=max_minutes,
+    )
+    for note in answer.notes:
+        log.info("%s", note)
     if as_json:
         print_json(asdict(answer))
+        return
+    if isinstance(answer, Similar):
+        heading = f"Dishes like {label(answer.dish, answer.dish_en)}"
     else:
-        rows = [
-            _without_echo(asdict(row), "similar_dish") | {"similar_dish_id": None} for row in answer.similar
-        ]
-        print_table(rows, f"Dishes like {label(answer.dish, answer.dish_en)}")
+        heading = f"Recipes like {answer.title or 'recipe'} ({answer.recipe_id})"
+    rows = [{name: getattr(row, name, None) for name in _SIMILAR_COLUMNS} for row in answer.similar]
+    print_table([_without_echo(row, "similar_dish") for row in rows], heading)
 
 
 def _without_echo(row: dict[str, object], column: str) -> dict[str, object]:
@@ -136,8 +175,14 @@ def _without_echo(row: dict[str, object], column: str) -> dict[str, object]:
 
 
 def _heading(answer: "Recommendations") -> str:
-    whom = f"user {answer.user_id}"
+    whom = "someone new" if answer.user_id is None else f"user {answer.user_id}"
     if answer.likes:
         whom = f"someone who likes {', '.join(like.label for like in answer.likes)}"
-    without = f", without {', '.join(answer.without)}" if answer.without else ""
-    return f"For {whom}{without}; {answer.model} model of {answer.trained_at:%Y-%m-%d %H:%M} UTC"
+    wishes = [
+        answer.list_name and f"list {answer.list_name}",
+        *answer.tags,
+        answer.without and f"without {', '.join(answer.without)}",
+        answer.max_minutes and f"in at most {answer.max_minutes} minutes",
+    ]
+    asked = ", ".join([whom, *(str(wish) for wish in wishes if wish)])
+    return f"For {asked}; {answer.model} model of {answer.trained_at:%Y-%m-%d %H:%M} UTC"

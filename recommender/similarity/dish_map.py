@@ -1,68 +1,68 @@
-"""A map of the most-starred dishes: t-SNE of their word2vec vectors."""
+"""The Food χ report's view of dishes: their word2vec vectors, and a t-SNE map of the most-starred."""
 
-import importlib
-from dataclasses import dataclass
-from typing import Any
+import time
 
 import numpy as np
-from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from foodchi.recommender.arrays import Ints
+from foodchi.db.engine import Database
+from foodchi.db.list_rows import Array, read_arrays
+from foodchi.db.lists import Live
 from foodchi.recommender.data.dataset import Dataset
 from foodchi.recommender.models import model_class
-from foodchi.recommender.ranking.scores import Factors, largest
+from foodchi.recommender.similarity.stored import MAP, WORD2VEC
 
-FEWEST_DISHES = 5
+MIN_DISHES = 5
+MAX_MAPPED_DISHES = 1000
+MAX_LIKES = 500_000
+"""Users are sampled down to about this many likes, so that the cost is the same on any large site."""
+MAX_AGE_SECONDS = 7 * 86_400
+MAX_CHANGE = 0.1
+"""The vectors are learnt again once the number of likes has changed by this share."""
 
-
-@dataclass(frozen=True)
-class Detail:
-    """Bounds that make a map cost the same on any large site."""
-
-    dishes: int
-    likes: int
-    """Users are sampled down to about this many."""
-    window: int
+_DRAWN_AT, _LIKES = f"{MAP}drawn_at", f"{MAP}likes"
 
 
-FULL = Detail(dishes=1000, likes=200_000, window=5)
-SKETCH = Detail(dishes=150, likes=20_000, window=3)
-
-
-def load_libraries() -> None:
-    """Importing them takes longer than a sketch does, so it can begin before the stars are read."""
-    importlib.import_module("sklearn.manifold")
-    model_class("word2vec")
-
-
-def sample(data: Dataset, detail: Detail) -> tuple[Ints, Ints]:
-    """The user and the dish's id for each like that the map learns from."""
-    wanted = np.zeros(data.n_items, bool)
-    wanted[largest(data.popularity, detail.dishes)] = True
-    sampled = np.random.default_rng(0).random(data.n_users) * data.popularity[wanted].sum() < detail.likes
-    users, items = data.liked[np.flatnonzero(sampled)].nonzero()
-    return users[wanted[items]], data.item_ids[items[wanted[items]]]
-
-
-def draw(likes: tuple[Ints, Ints], detail: Detail) -> dict[str, NDArray[Any]]:
-    """The dishes' ids and their places in the unit square. Nothing if too few dishes have vectors."""
-    (_, users), (dish_ids, items) = map(np.unique_inverse, likes)
-    if len(dish_ids) < FEWEST_DISHES:
+def map_arrays(database: Database, data: Dataset, live: Live | None) -> dict[str, Array]:
+    """The arrays that `stored` reads. Those of `live` are kept while they are recent."""
+    if live:
+        with database.read() as connection:
+            kept = read_arrays(connection, live.id, MAP) | read_arrays(connection, live.id, WORD2VEC)
+        recent = time.time() - kept.get(_DRAWN_AT, 0) < MAX_AGE_SECONDS
+        if recent and abs(kept.get(_LIKES, 0) - data.liked.nnz) < MAX_CHANGE * data.liked.nnz:
+            return kept
+    dishes, vectors = _vectors(data)
+    if len(dishes) < MIN_DISHES:
         return {}
-    fitted = model_class("word2vec")(window=detail.window).fit(Dataset.from_arrays(users, items)).links
-    if not isinstance(fitted, Factors) or len(fitted.columns) < FEWEST_DISHES:
-        return {}
+    mapped = np.argsort(-data.popularity[dishes], kind="stable")[:MAX_MAPPED_DISHES]
+    return {
+        f"{WORD2VEC}dish_ids": data.item_ids[dishes],
+        f"{WORD2VEC}vectors": vectors / np.linalg.norm(vectors, axis=1, keepdims=True),
+        f"{MAP}dish_ids": data.item_ids[dishes[mapped]],
+        f"{MAP}places": _places(vectors[mapped]),
+        _DRAWN_AT: np.array(time.time()),
+        _LIKES: np.array(data.liked.nnz),
+    }
 
+
+def _vectors(data: Dataset) -> tuple[Array, Array]:
+    """The dishes that have a vector, and their vectors."""
+    if np.count_nonzero(data.popularity > 1) < MIN_DISHES:
+        return np.empty(0, int), np.empty(0)
+    sampled = np.random.default_rng(0).random(data.n_users) * data.liked.nnz < MAX_LIKES
+    fitted = model_class("word2vec")(window=5).fit(data.subset(sampled[data.stars.users])).links
+    vectors = fitted.fold_in[:, :-1]
+    dishes = np.flatnonzero(vectors.any(axis=1))
+    return dishes, vectors[dishes]
+
+
+def _places(vectors: Array) -> Array:
+    """Points in the unit square."""
     from sklearn.manifold import TSNE
 
-    vectors = fitted.fold_in[fitted.columns]
     tsne = TSNE(perplexity=min(20, (len(vectors) - 1) / 3), metric="cosine", max_iter=400, random_state=0)
     # So few points gain nothing from threads, and lose much when the cores are busy.
     with threadpool_limits(1, "openmp"):
-        places = tsne.fit_transform(vectors - vectors.mean(axis=0))
+        places: Array = tsne.fit_transform(vectors - vectors.mean(axis=0))
     places -= places.min(axis=0)
-    return {
-        "dish_ids": dish_ids[fitted.columns],
-        "places": places / (places.max() or 1),
-    }
+    return np.asarray(places / (places.max() or 1))
