@@ -17,6 +17,7 @@ from pathlib import Path
 from benchmarks import data, harness
 from foodchi.db import schema, sites
 from foodchi.recommender.serving import serve
+from foodchi.recommender.similarity import stored
 
 LEVEL = ("--level", "dish")
 SCANS = {
@@ -103,7 +104,7 @@ def _compare(loaded: Path, skip: list[str]) -> None:
 def _read_lists(path: Path) -> None:
     with schema.open_for_reading(str(path)) as database, database.read() as reader:
         site = sites.one(reader, None)
-        likes = [point.dish_id for point in serve.dish_map(reader, site)[:10]]
+        likes = [point.dish_id for point in stored.dish_map(reader, site)[:10]]
         serving = _median_seconds(lambda: serve.for_likes(reader, site, "dish", likes, 20), 50)
     with closing(sqlite3.connect(path)) as connection:
 

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -14,18 +15,18 @@ import sqlalchemy as sa
 from foodchi import progress
 from foodchi.db import lists, runs
 from foodchi.db.engine import Database, explain
+from foodchi.db.list_rows import Array
 from foodchi.db.sites import Site
-from foodchi.pools import Pool
 from foodchi.recommender import guards, publish
 from foodchi.recommender.data.dataset import Dataset, Level
 from foodchi.recommender.data.load import Snapshot, load_site
 from foodchi.recommender.evaluation.choice import Choice, choose_model
-from foodchi.recommender.models import AUTO, model_class
+from foodchi.recommender.models import model_class
 from foodchi.recommender.ranking.scores import Scores
 from foodchi.recommender.ranking.topn import BrokenScoresError, Lists, top_n, warm_up
 from foodchi.recommender.remarks import logged_remarks
 from foodchi.recommender.settings import TrainSettings
-from foodchi.recommender.similarity.map_job import Arrays, MapJob
+from foodchi.recommender.similarity.dish_map import map_arrays
 
 log = logging.getLogger(__name__)
 
@@ -69,21 +70,19 @@ def _train(database: Database, site: Site, settings: TrainSettings) -> list[Outc
     with database.read() as connection:
         live = lists.live(connection, site)
     levels = [settings.level] if settings.level else LEVELS
-    with Pool(1) as pool:
-        map_job = None
-        if "dish" in levels:
-            map_job = MapJob(database, site, live.get("dish"), pool, quick=settings.model != AUTO)
-        with progress.task(f"Reading the stars of {site.name}"), ThreadPoolExecutor(1) as meanwhile:
-            meanwhile.submit(warm_up)
-            snapshot = load_site(database, site)
-        # Every level's input is checked before any time is spent on fitting.
-        outcomes = {level: _reason_to_pass(snapshot, level, live.get(level), settings) for level in levels}
-        staged = []
-        for level in levels:
-            if outcomes[level] is None:
-                dish_map = map_job.begin(snapshot.dishes) if map_job and level == "dish" else dict
-                outcomes[level], version = _train_level(snapshot, level, live.get(level), settings, dish_map)
-                staged.append(version)
+    with progress.task(f"Reading the stars of {site.name}"), ThreadPoolExecutor(1) as meanwhile:
+        meanwhile.submit(warm_up)
+        snapshot = load_site(database, site)
+    # Every level's input is checked before any time is spent on fitting.
+    outcomes = {level: _reason_to_pass(snapshot, level, live.get(level), settings) for level in levels}
+    staged = []
+    for level in levels:
+        if outcomes[level] is None:
+            dish_map = partial(
+                map_arrays, database, snapshot.at(level), None if settings.force else live.get(level)
+            )
+            outcomes[level], version = _train_level(snapshot, level, live.get(level), settings, dish_map)
+            staged.append(version)
     if staged:
         publish.go_live(database, site, staged)
     return [outcome for outcome in outcomes.values() if outcome]
@@ -121,7 +120,7 @@ def _train_level(
     level: Level,
     live: lists.Live | None,
     settings: TrainSettings,
-    dish_map: Callable[[], Arrays],
+    dish_map: Callable[[], dict[str, Array]],
 ) -> tuple[Outcome, publish.Staged]:
     data = snapshot.at(level)
     if level == "dish" and snapshot.unmapped_recipes:

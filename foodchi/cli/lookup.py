@@ -122,7 +122,8 @@ def similar(
     name: Annotated[
         list[str],
         typer.Argument(
-            metavar="NAME", help="A dish in Chinese, English or pinyin; at recipe level also a title or an id."
+            metavar="NAME",
+            help="A dish in Chinese, English or pinyin, or a recipe's title or id.",
         ),
     ],
     level: LevelOption = None,

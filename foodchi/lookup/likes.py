@@ -95,7 +95,9 @@ def _titled(connection: sa.Connection, site: Site, title: str) -> Dish | Recipe 
 def _names_in(connection: sa.Connection, site: Site, names: "DishNames", level: str, typed: str) -> list[str]:
     """Commas separate names, unless the whole text is a name."""
     parts = _split(text := storable(typed).strip())
-    if len(parts) > 1 and (names.exactly(text) or (level == "recipe" and recipes.titled(connection, site, text))):
+    if len(parts) > 1 and (
+        names.exactly(text) or (level == "recipe" and recipes.titled(connection, site, text))
+    ):
         return [text]
     return parts
 

@@ -143,7 +143,9 @@ class Recommender:
         if self.level != "recipe" or self._filter:
             raise BadInputError("A named list holds recipes and has its own filter, so it takes no other.")
         if name not in (known := names(self._connection, self._site)):
-            advice = f"There are: {', '.join(known)}." if known else "Add [lists.NAME] to the config and train."
+            advice = (
+                f"There are: {', '.join(known)}." if known else "Add [lists.NAME] to the config and train."
+            )
             raise NotFoundError(f"{self._site.name} has no list named {name!r}. {advice}")
         stored = self._stored(_NAMED, user, name=name)[: self._top]
         notes = [] if stored else ["The last training run left no such list for this user."]
@@ -202,7 +204,9 @@ class Recommender:
         found = recipes.by_key(self._connection, linked)
         named = dishes.by_key(self._connection, self._site, liked | {entry.item_id for entry in entries})
         return [
-            _dish_row(rank, entry, found[entry.recipe_id], named[entry.item_id], named.get(entry.because_id or 0))
+            _dish_row(
+                rank, entry, found[entry.recipe_id], named[entry.item_id], named.get(entry.because_id or 0)
+            )
             for rank, entry in enumerate(entries, 1)
         ]
 
@@ -229,7 +233,9 @@ def _recipe_row(rank: int, entry: _Entry, recipe: Recipe, liked: Recipe | None) 
 
 def _dish_row(rank: int, entry: _Entry, recipe: Recipe, dish: dishes.Dish, liked: dishes.Dish | None) -> Row:
     """A listed dish stays what it was, should its recipe have been remapped."""
-    row = replace(_recipe_row(rank, entry, recipe, None), dish=dish.name, dish_en=dish.name_en, dish_id=dish.id)
+    row = replace(
+        _recipe_row(rank, entry, recipe, None), dish=dish.name, dish_en=dish.name_en, dish_id=dish.id
+    )
     return replace(row, because=liked.name, because_en=liked.name_en, because_id=liked.id) if liked else row
 
 
@@ -255,5 +261,8 @@ def _one_users_entries(view_name: str) -> sa.Select[*tuple[Any, ...]]:
     return sa.select(item, view.score, view.reason, liked, recipe).where(theirs).order_by(view.rank)
 
 
-_STORED = {"dish": _one_users_entries("recommendations"), "recipe": _one_users_entries("recipe_recommendations")}
+_STORED = {
+    "dish": _one_users_entries("recommendations"),
+    "recipe": _one_users_entries("recipe_recommendations"),
+}
 _NAMED = _one_users_entries("named_recommendations")

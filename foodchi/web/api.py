@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from fastapi import APIRouter
 
-from foodchi.lookup import similar, users
-from foodchi.lookup.lists import Lister, Recommendations
+from foodchi.lookup import filters, similar, users
+from foodchi.lookup.lists import Recommendations, Recommender
 from foodchi.web.parameters import LevelParameter, Likes, Search, Top, Without
 from foodchi.web.source import SourceOf
 
@@ -54,7 +54,13 @@ def user_recommendations(
     """A user's list."""
     with source.visit(site) as visit:
         user = users.find(visit.connection, visit.site, user_id)
-        return Lister(visit.connection, visit.site, level, top, without).for_user(user)
+        return Recommender(
+            visit.connection,
+            visit.site,
+            level,
+            top,
+            filters.understand(visit.connection, visit.site, without=without),
+        ).for_user(user)
 
 
 @router.get("/sites/{site}/recommendations")
@@ -68,14 +74,20 @@ def recommendations_for_likes(
 ) -> Recommendations:
     """A list for someone new, from the stored model."""
     with source.visit(site) as visit:
-        return Lister(visit.connection, visit.site, level, top, without).for_likes(source.names(visit), likes)
+        return Recommender(
+            visit.connection,
+            visit.site,
+            level,
+            top,
+            filters.understand(visit.connection, visit.site, without=without),
+        ).for_likes(source.names(visit), likes)
 
 
 @router.get("/sites/{site}/dishes/{name:path}/similar")
 def similar_dishes(source: SourceOf, site: str, name: str, top: Top = None) -> similar.Similar:
     """Dishes like this one. The name may be Chinese, English, pinyin or misspelt."""
     with source.visit(site) as visit:
-        return similar.to_name(visit.connection, visit.site, source.names(visit), name, top)
+        return similar.dishes(visit.connection, visit.site, source.names(visit), name, top)
 
 
 @router.get("/sites/{site}/dishes")

@@ -5,14 +5,14 @@ import sqlalchemy as sa
 from foodchi.db.sites import Site
 from foodchi.lookup import dishes
 from foodchi.lookup.translations import Translations
-from foodchi.recommender.serving import serve
+from foodchi.recommender.similarity import stored
 
 DishMap = list[dict[str, object]]
 
 
 def read(connection: sa.Connection, site: Site) -> DishMap:
     """Best liked first. Empty until dish lists have been trained."""
-    points = {point.dish_id: point for point in serve.dish_map(connection, site)}
+    points = {point.dish_id: point for point in stored.dish_map(connection, site)}
     translate = Translations(connection)
     return [
         {

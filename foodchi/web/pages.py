@@ -8,10 +8,10 @@ from fastapi.responses import HTMLResponse
 from foodchi.db.lists import live
 from foodchi.db.runs import unfinished
 from foodchi.errors import BadInputError
-from foodchi.lookup import recipes, similar, users
+from foodchi.lookup import filters, recipes, similar, users
 from foodchi.lookup.dishes import Dish
 from foodchi.lookup.limits import MAX_LIKES
-from foodchi.lookup.lists import Lister
+from foodchi.lookup.lists import Recommender
 from foodchi.lookup.names import DishNames
 from foodchi.ops.monitoring import status
 from foodchi.web import operations
@@ -51,7 +51,13 @@ def try_it(
         levels = live(visit.connection, visit.site)
         if likes and levels:
             try:
-                answer = Lister(visit.connection, visit.site, level, None, without).for_likes(names, likes)
+                answer = Recommender(
+                    visit.connection,
+                    visit.site,
+                    level,
+                    None,
+                    filters.understand(visit.connection, visit.site, without=without),
+                ).for_likes(names, likes)
             except BadInputError as error:
                 problem = str(error)
     picking = _picking(names, q, likes, level, without)
@@ -103,7 +109,17 @@ def user_page(
     with source.visit(site) as visit:
         user = users.find(visit.connection, visit.site, user_id)
         levels = live(visit.connection, visit.site)
-        answer = Lister(visit.connection, visit.site, level, None, without).for_user(user) if levels else None
+        answer = (
+            Recommender(
+                visit.connection,
+                visit.site,
+                level,
+                None,
+                filters.understand(visit.connection, visit.site, without=without),
+            ).for_user(user)
+            if levels
+            else None
+        )
         total = users.count_stars(visit.connection, user)
         stars = users.newest_stars(visit.connection, user, (page - 1) * _ROWS, _ROWS)
     paging = {"total": total, "page": page, "has_older": page * _ROWS < total}

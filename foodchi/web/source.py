@@ -13,7 +13,7 @@ from foodchi.db import lists, schema, sites
 from foodchi.db.engine import Database
 from foodchi.db.sites import Site
 from foodchi.errors import FoodchiError, NotFoundError
-from foodchi.lookup import history, ingredients
+from foodchi.lookup import history
 from foodchi.lookup.names import DishNames
 from foodchi.recommender.serving import serve
 from foodchi.web import dish_map
@@ -70,7 +70,6 @@ class Source:
 
     def warm_up(self) -> None:
         """Load now what would otherwise slow the first requests: vocabularies, names, maps and models."""
-        ingredients.named("salt")
         for site in self.sites():
             with self.visit(site.name) as visit:
                 for no_dish in ("预热一下", "warming up"):

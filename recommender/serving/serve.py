@@ -15,7 +15,7 @@ from foodchi.db.sites import Site
 from foodchi.errors import NotFoundError
 from foodchi.recommender.arrays import NO_ITEM, Floats, Ints
 
-MODEL_PREFIX, MAP_PREFIX = "model.", "map."
+MODEL_PREFIX = "model."
 """How the names of a version's arrays start."""
 
 
@@ -28,13 +28,6 @@ class Suggestion:
     because_id: int | None
     recipe_id: int
     """The item itself, or for a dish its best recipe."""
-
-
-@dataclass(frozen=True)
-class Point:
-    dish_id: int
-    x: float
-    y: float
 
 
 class StoredModel:
@@ -131,12 +124,3 @@ def for_likes(
             _models[place] = stamp, StoredModel(read_arrays(connection, version.id, MODEL_PREFIX))
         model = _models[place][1]
     return model.suggest(liked_ids, top, exclude)
-
-
-def dish_map(connection: sa.Connection, site: Site) -> list[Point]:
-    """The most-starred dishes, placed within a unit square so that those starred together are near."""
-    version = lists.live(connection, site).get("dish")
-    if version is None or not (arrays := read_arrays(connection, version.id, MAP_PREFIX)):
-        return []
-    dish_ids, places = arrays[f"{MAP_PREFIX}dish_ids"].tolist(), arrays[f"{MAP_PREFIX}places"].tolist()
-    return [Point(dish_id, x, y) for dish_id, (x, y) in zip(dish_ids, places, strict=True)]

@@ -72,7 +72,7 @@ def test_likes_at_recipe_level_may_be_ids_titles_or_dishes(recommend):
 @pytest.mark.parametrize("peanut", ["peanut", "Peanuts", "花生"])
 def test_without_reads_titles_and_ingredients_in_both_languages(recommend, level, peanut):
     listed = set(column(recommend("ann", "--level", level, "--without", peanut, "--top", 100)))
-    unknown, in_the_title, in_the_ingredients = {"fish"}, {"pb"}, {"kungpao", "dandan", "brownies"}
+    unknown, in_the_title, in_the_ingredients = {"fish", "waffles"}, {"pb"}, {"kungpao", "dandan", "brownies"}
     expected = {*SICHUAN, *BAKING, "dandan-plain"} - {"mapo", "twice"}
     assert listed - {"markup"} == expected - unknown - in_the_title - in_the_ingredients
 
@@ -86,6 +86,25 @@ def test_without_refills_the_list_and_links_a_recipe_that_passes(recommend, who)
     assert "https://recipes.example/dandan-plain" in column(answer, "recipe_url")
 
 
+def test_a_liked_dish_is_not_offered_back_and_reasons_name_it_as_it_was_asked_for(recommend):
+    answer = recommend("--likes", "担担面", "--level", "recipe", "--top", 50)
+    assert "担担面" not in column(answer, "dish")
+    named = [row for row in answer["recommendations"] if row["reason"] == "like"]
+    assert {(row["because"], row["because_recipe_id"]) for row in named} == {("担担面", None)}
+
+
+@pytest.mark.parametrize("level", ["dish", "recipe"])
+def test_a_diet_gives_a_full_list_to_a_user_whose_stored_list_has_none_of_it(recommend, level):
+    rows = recommend("ann", "--level", level, "--tag", "vegetarian")["recommendations"]
+    assert len(rows) == TOP
+    assert {row["recipe_id"] for row in rows} <= {*BAKING, "tomato", "dandan", "dandan-plain"}
+
+
+def test_the_popular_list_has_no_reason_but_popularity(recommend):
+    answer = recommend("--popular")
+    assert (column(answer, "reason"), column(answer, "because")) == (["popular"] * TOP, [None] * TOP)
+
+
 def test_the_table_says_what_was_understood(cli, kitchen):
     shown = cli("recommend", "--likes", "mapo tofuu", "--db", kitchen).out
     assert "someone who likes 麻婆豆腐 (mapo tofu)" in shown
@@ -97,8 +116,15 @@ def test_the_table_says_what_was_understood(cli, kitchen):
     [
         ([], "Name either one user"),
         (["ann", "--likes", "scones"], "Name either one user"),
-        (["--likes", "scones", "--without", "egg", "waffles"], "Repeat --without"),
+        (["--likes", "scones", "--without", "egg", "waffles"], "Repeat --without or --tag"),
         (["ann", "--without", "🥜"], "names no ingredient"),
+        (["ann", "--without", "penut"], "Did you mean peanut"),
+        (["ann", "--tag", "vegeterian"], "Did you mean vegetarian"),
+        (["ann", "--max-minutes", "30"], "says how long it takes"),
+        (["ann", "--list", "quick"], "no list named 'quick'"),
+        (["ann", "--list", "quick", "--tag", "vegan"], "has its own filter"),
+        (["ann", "--popular"], "Name either one user"),
+        (["--popular", "--list", "quick"], "name a user"),
         (["ann", "--top", "0"], "--top"),
         (["ann", "--top", "201"], "--top"),
         (["ann", "--level", "menu"], "--level"),
@@ -125,13 +151,6 @@ def test_before_training_and_for_a_user_who_came_after_it(cli, database, target)
     assert set(column(answer, "because")) == {"scones"}
     assert set(column(answer)) <= set(BAKING) - {"scones", "pie"}
     assert "made now" in answer["notes"][0]
-
-
-def test_a_site_without_ingredients_says_why_nothing_passes(cli, database, target):
-    retrain(database, add_stars(database, [("a", "1"), ("b", "2")]), "popular")
-    result = cli("recommend", "a", "--without", "egg", "--db", target, "--json")
-    assert column(result.json) == []
-    assert "No recipe here has a list of ingredients" in result.err
 
 
 def test_a_look_up_never_creates_a_database(cli, tmp_path):

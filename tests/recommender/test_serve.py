@@ -10,20 +10,14 @@ from foodchi.db import list_rows, lists
 from foodchi.errors import NotFoundError
 from foodchi.recommender.data.dataset import Dataset, ItemTexts
 from foodchi.recommender.serving import serve
-from foodchi.recommender.similarity import map_job
 from foodchi.recommender.similarity.similar import similar_dishes
-from tests.recommender.kitchen import DISHES, execute, retrain, stock
+from tests.recommender.kitchen import DISHES, retrain, stock
 from tests.support import query
 
 
 def for_likes(database, site, *arguments, **options):
     with database.read() as connection:
         return serve.for_likes(connection, site, "dish", *arguments, **options)
-
-
-def dish_map(database, site):
-    with database.read() as connection:
-        return serve.dish_map(connection, site)
 
 
 def neighbours(names, families=None, stars=((), ())):
@@ -69,35 +63,6 @@ def test_serving_loads_no_heavy_library():
     script = "import sys, foodchi.recommender.serving.serve; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"scipy", "numba", "pandas", "alembic"} & set(loaded)
-
-
-def test_the_map_keeps_tastes_apart_and_a_named_model_carries_it_over(database):
-    site = stock(database, users=100)
-    assert dish_map(database, site) == []
-    retrain(database, site, level="dish")
-    points = dish_map(database, site)
-    places = np.array([(point.x, point.y) for point in points])
-    assert len(points) == len(DISHES) and places.min() == 0 and places.max() == 1
-    nearest = np.linalg.norm(places[:, None] - places, axis=2).argsort(axis=1)[:, 1]
-    assert (nearest // 10 == np.arange(20) // 10).all()
-
-    stock(database, users=120)
-    retrain(database, site, level="dish")
-    assert dish_map(database, site) == points
-    execute(database, "DELETE FROM fc_model_arrays WHERE name = 'map.drawn_at'")
-    retrain(database, site, level="dish")
-    assert dish_map(database, site) not in ([], points)
-
-
-def test_a_large_site_gets_the_same_map_from_another_process(database, monkeypatch):
-    site = stock(database, users=100)
-    retrain(database, site, level="dish")
-    points = dish_map(database, site)
-    execute(database, "DELETE FROM fc_model_arrays WHERE name LIKE 'map.%'")
-    monkeypatch.setattr(map_job, "APART_FROM_USERS", 50)
-    monkeypatch.setattr(map_job.dish_map, "FEWEST_DISHES", 10**9)  # Holds in this process only.
-    retrain(database, site, level="dish")
-    assert dish_map(database, site) == points != []
 
 
 def test_similar_dishes_are_ranked_without_gaps_and_never_the_dish_itself(database):
