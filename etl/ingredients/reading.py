@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from foodchi.etl.ingredients.tokens import tokenize
@@ -12,7 +13,7 @@ ANIMALS = frozenset({"meat", "seafood"})
 
 _NOTHING = frozenset[str]()
 _AMOUNT = re.compile(r"^\W*[\d¼-¾⅐-⅞]")
-_HEADING = re.compile(r"\D{1,40}[:：]|for the [a-z ]{1,30}", re.IGNORECASE)
+_HEADING = re.compile(r"\D{1,40}(?:[:：]|部分|材料|用料)|#\D{1,20}|for the [a-z ]{1,30}", re.IGNORECASE)
 
 
 class Reading(NamedTuple):
@@ -61,8 +62,11 @@ def names_in(text: str) -> list[str]:
     meanings = [phrase.meaning for phrase in segment(tokenize(text))]
     if any(meaning is Word.UNKNOWN or isinstance(meaning, Denial) for meaning in meanings):
         return []
-    foods = [meaning for meaning in meanings if isinstance(meaning, Ingredient)]
-    return [food.name for food in foods if not _is_part_of_plant(food, foods)]
+    return [
+        food.name
+        for before, food in pairwise([Word.SEPARATOR, *meanings])
+        if isinstance(food, Ingredient) and not _is_part_of(food, before)
+    ]
 
 
 def segment(tokens: tuple[str, ...]) -> list[Phrase]:
@@ -88,8 +92,8 @@ def segment(tokens: tuple[str, ...]) -> list[Phrase]:
 
 
 def _guess(word: str) -> Word:
-    """Participles, adverbs and single letters name no food."""
-    is_filler = _is_letter(word) or (len(word) > 4 and word.endswith(("ed", "ly")))
+    """Participles, adverbs, single letters and emoji name no food."""
+    is_filler = _is_letter(word) or not word.isalpha() or (len(word) > 4 and word.endswith(("ed", "ly")))
     return Word.FILLER if is_filler else Word.UNKNOWN
 
 
@@ -113,7 +117,7 @@ def _clauses(phrases: list[Phrase]) -> Iterator[tuple[list[Meaning], bool]]:
 def _contents(clause: list[Meaning]) -> Iterator[tuple[frozenset[str], frozenset[str]]]:
     """What each ingredient in a clause holds, and what it may hold."""
     foods = [each for each in clause if isinstance(each, Ingredient)]
-    names_animal = any(not food.is_part and food.holds & ANIMALS for food in foods)
+    names_animal = any(map(_is_animal, foods))
     denials: list[Denial] = []
     for meaning in clause:
         if isinstance(meaning, Denial):
@@ -123,10 +127,21 @@ def _contents(clause: list[Meaning]) -> Iterator[tuple[frozenset[str], frozenset
         elif _is_part_of_plant(meaning, foods):
             yield _NOTHING, frozenset([meaning.name])
         elif meaning.is_part and names_animal:
-            yield _NOTHING, _without(meaning.may_hold, ANIMALS) | {meaning.name}
+            yield _NOTHING, _without(meaning.may_hold, ANIMALS) | {meaning.name} - ANIMALS
         # In "cheddar cheese", the cheese is no longer just any cheese.
         elif not any(food is not meaning and meaning.name in food.holds for food in foods):
             yield _denied(meaning, denials)
+
+
+def _is_animal(food: Ingredient) -> bool:
+    return not food.is_part and not food.holds.isdisjoint(ANIMALS)
+
+
+def _is_part_of(food: Ingredient, before: Meaning) -> bool:
+    """Whether the two are one name, as "pork chops" and "lime juice" are and "fish meat" may not be."""
+    if not (food.is_part and isinstance(before, Ingredient)):
+        return False
+    return (_is_animal(before) and not food.is_group) or _is_part_of_plant(food, [before])
 
 
 def _is_part_of_plant(food: Ingredient, foods: list[Ingredient]) -> bool:

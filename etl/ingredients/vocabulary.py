@@ -103,7 +103,7 @@ class Vocabulary:
         for line in _lines(path):
             names, *links = re.split(r" (?=[+?>] )", line.strip())
             spellings = _spellings(names.lstrip("*~"))
-            ingredient = Ingredient(spellings[0], spellings, names.startswith("*"), names.startswith("~"))
+            ingredient = Ingredient(spellings[0], spellings, is_group="*" in names, is_part="~" in names)
             del ancestors[(len(line) - len(line.lstrip())) // 2 :]
             if ancestors:
                 ingredient.parent = ancestors[-1]

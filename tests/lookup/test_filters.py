@@ -114,7 +114,7 @@ def test_an_unknown_word_is_refused_with_suggestions(stocked, words, word, sugge
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ({"without": ["🥜"]}, "names no ingredient"),
+        ({"without": ["🙂"]}, "names no ingredient"),
         ({"without": ["fresh"]}, "names no ingredient"),
         ({"without": ["egg penut"]}, "names no ingredient"),
         ({"without": ["%"]}, "names no ingredient"),
