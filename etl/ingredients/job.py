@@ -1,9 +1,7 @@
 """Brings what is known of a site's ingredients up to date, in short transactions."""
 
-import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -16,6 +14,7 @@ from foodchi.db.engine import Database
 from foodchi.db.sites import Site
 from foodchi.db.tables.core import recipes
 from foodchi.db.tables.ingredients import ingredient_vocabularies, is_current, recipe_ingredients
+from foodchi.etl.fingerprint import fingerprint
 from foodchi.etl.ingredients.diets import analyze
 from foodchi.etl.ingredients.vocabulary import vocabulary
 from foodchi.wording import counted
@@ -40,11 +39,14 @@ class IngredientsSummary:
 def read_ingredients(database: Database, site: Site, *, full: bool = False) -> IngredientsSummary:
     """Read new and changed recipes; or all, if asked or if the vocabulary has changed since the last run."""
     of_site = ingredient_vocabularies.c.site_id == site.id
-    current = fingerprint()
+    folder = Path(__file__).parent
+    current = fingerprint([*folder.glob("*.py"), *folder.rglob("*.txt")], ["opencc"])
     with database.read() as connection:
         stored = connection.scalar(sa.select(ingredient_vocabularies.c.fingerprint).where(of_site))
         full = full or stored != current
-        query = sa.select(recipes.c.id).where(recipes.c.site_id == site.id)
+        # A recipe with only a title passes no filter. One with tags is read, as its title may overrule them.
+        has_more = recipes.c.ingredients.is_not(None) | recipes.c.tags.is_not(None)
+        query = sa.select(recipes.c.id).where(recipes.c.site_id == site.id, has_more)
         [due] = bulk.read_integers(connection, query if full else query.where(~sa.exists().where(is_current)))
     if full:
         # If this run is cut short, the next one starts again.
@@ -58,13 +60,6 @@ def read_ingredients(database: Database, site: Site, *, full: bool = False) -> I
             connection.execute(row.on_conflict_do_update(index_elements=["site_id"], set_=values))
             bulk.refresh_statistics(connection, recipe_ingredients)
     return summary
-
-
-def fingerprint() -> str:
-    """Changes whenever a recipe might be read differently."""
-    folder = Path(__file__).parent
-    files = sorted([*folder.glob("*.py"), *folder.rglob("*.txt")])
-    return hashlib.sha256(b"".join([version("opencc").encode(), *map(Path.read_bytes, files)])).hexdigest()
 
 
 def _read_recipes(database: Database, site: Site, due: list[int]) -> IngredientsSummary:
