@@ -32,7 +32,9 @@ def measure(database: Database, data: list[Recipe]) -> dict[str, str]:
     with database.write() as connection:
         site = sites.ensure(connection, "local")
         rows = ((site.id, str(n), title, "|".join(lines), n % 120) for n, (title, lines) in enumerate(data))
-        bulk.write_rows(connection, recipes, ["site_id", "external_id", "title", "ingredients", "minutes"], rows)
+        bulk.write_rows(
+            connection, recipes, ["site_id", "external_id", "title", "ingredients", "minutes"], rows
+        )
         bulk.refresh_statistics(connection, recipes)
 
     def run_filter(tags: list[str], without: list[str], minutes: int | None = None) -> None:

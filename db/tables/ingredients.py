@@ -16,7 +16,7 @@ recipe_ingredients = sa.Table(
     # The diets that the recipe surely fits, and those that it surely does not. Any other is in doubt.
     sa.Column("diets", sa.Integer, nullable=False),
     sa.Column("ruled_out", sa.Integer, nullable=False),
-    # Known ingredients with their ancestors, such as "|bacon|meat|pork|", from the lines and the title.
+    # Known ingredients with their ancestors, such as "|meat|pork|bacon|", from the lines and the title.
     sa.Column("holds", sa.Text, nullable=False),
     # The same, and all that is in doubt. NULL if the recipe could hold anything.
     sa.Column("may_hold", sa.Text),

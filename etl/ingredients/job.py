@@ -1,6 +1,5 @@
 """Brings what is known of a site's ingredients up to date, in short transactions."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -54,7 +53,8 @@ def read_ingredients(database: Database, site: Site, *, full: bool = False) -> I
             connection.execute(ingredient_vocabularies.update().where(of_site).values(fingerprint=None))
     summary = _read_recipes(database, site, sorted(due.tolist())) if len(due) else IngredientsSummary()
     if full:
-        values = {"fingerprint": current, "names": _packed(vocabulary().ingredients)}
+        known = vocabulary()
+        values = {"fingerprint": current, "names": known.packed(known.bits(known.ingredients))}
         with database.write() as connection:
             row = insert(connection, ingredient_vocabularies).values(site_id=site.id, **values)
             connection.execute(row.on_conflict_do_update(index_elements=["site_id"], set_=values))
@@ -64,6 +64,7 @@ def read_ingredients(database: Database, site: Site, *, full: bool = False) -> I
 
 def _read_recipes(database: Database, site: Site, due: list[int]) -> IngredientsSummary:
     read = understood = 0
+    packed = vocabulary().packed
     with progress.task(f"Reading the ingredients of {site.name}", len(due)) as task:
         for start in range(0, len(due), BATCH_SIZE):
             batch = due[start : start + BATCH_SIZE]
@@ -73,8 +74,8 @@ def _read_recipes(database: Database, site: Site, due: list[int]) -> Ingredients
             rows = []
             for recipe_id, title, lines in texts:
                 holds, may_hold, diets, ruled_out = analyze(title, lines)
-                possible = None if may_hold is None else _packed(may_hold)
-                rows.append((recipe_id, diets, ruled_out, _packed(holds), possible, title, lines))
+                possible = None if may_hold is None else packed(may_hold)
+                rows.append((recipe_id, diets, ruled_out, packed(holds), possible, title, lines))
                 read += bool(lines)
                 understood += may_hold is not None
             with database.write() as connection:
@@ -84,7 +85,3 @@ def _read_recipes(database: Database, site: Site, due: list[int]) -> Ingredients
                 bulk.write_rows(connection, recipe_ingredients, recipe_ingredients.c.keys(), rows)
             task.advance(len(batch))
     return IngredientsSummary(read, understood)
-
-
-def _packed(names: Iterable[str]) -> str:
-    return "|".join(["", *sorted(names), ""])

@@ -7,156 +7,150 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from foodchi.etl.ingredients.tokens import tokenize
-from foodchi.etl.ingredients.vocabulary import Denial, Ingredient, Meaning, Word, vocabulary
+from foodchi.etl.ingredients.vocabulary import Bits, Denial, Ingredient, Meaning, Word, vocabulary
 
-ANIMALS = frozenset({"meat", "seafood"})
+MAX_CACHED_LINES = 100_000
 
-_NOTHING = frozenset[str]()
-_AMOUNT = re.compile(r"^\W*[\d¼-¾⅐-⅞]")
+_AMOUNT = re.compile(r"\W*[\d¼-¾⅐-⅞]")
 _HEADING = re.compile(r"\D{1,40}(?:[:：]|部分|材料|用料)|#\D{1,20}|for the [a-z ]{1,30}", re.IGNORECASE)
+_PUNCTUATION = (Word.SEPARATOR, Word.OPENING_BRACKET, Word.CLOSING_BRACKET)
 
 
 class Reading(NamedTuple):
-    holds: frozenset[str]
-    may_hold: frozenset[str]
+    holds: Bits
+    may_hold: Bits
     understood: bool
     """False if a word that is not known may be the name of a food."""
 
 
-class Phrase(NamedTuple):
-    tokens: tuple[str, ...]
-    meaning: Meaning
-
-
-@lru_cache(20_000)
+@lru_cache(MAX_CACHED_LINES)
 def read(text: str) -> Reading:
-    reading = _read(tokenize(text), bool(_AMOUNT.search(text)))
+    reading = _read(tokenize(text), bool(_AMOUNT.match(text)))
     # "For the sauce:" is no ingredient, since the lines under it say what the sauce is made of.
     return Reading(reading.holds, reading.holds, True) if _HEADING.fullmatch(text.strip()) else reading
 
 
 # Lines that differ only in their amounts have the same tokens.
-@lru_cache(20_000)
+@lru_cache(MAX_CACHED_LINES)
 def _read(tokens: tuple[str, ...], has_amount: bool) -> Reading:
-    phrases = segment(tokens)
-    clauses = list(_clauses(phrases))
-    contents = [each for clause, _ in clauses for each in _contents(clause)]
-    # Both languages put the food last, so an unknown word before a food is a brand or a variety.
-    doubts = [is_aside for clause, is_aside in clauses if clause[-1] is Word.UNKNOWN]
-    meanings = {phrase.meaning for phrase in phrases}
-    if contents or Word.NOT_FOOD in meanings:
-        understood = all(doubts)
-    else:
-        # "Finely chopped" is harmless, but "4 tails", "smoked" and 白条 are foods that look like fillers.
-        is_blank = all(each.meaning is Word.SEPARATOR or _is_letter("".join(each.tokens)) for each in phrases)
-        understood = is_blank or (Word.NOTE in meanings and not doubts and not has_amount)
-    return Reading(
-        _NOTHING.union(*(sure for sure, _ in contents)),
-        _NOTHING.union(*(possible for _, possible in contents)),
-        understood,
-    )
+    meanings = segment(tokens)
+    holds = may_hold = 0
+    names_something, doubts = Word.NOT_FOOD in meanings, []
+    for clause, is_aside in _clauses(meanings):
+        for sure, possible in _contents(clause):
+            holds, may_hold, names_something = holds | sure, may_hold | possible, True
+        # Both languages put the food last, so an unknown word before a food is a brand or a variety.
+        if clause[-1] is Word.UNKNOWN:
+            doubts.append(is_aside)
+    if names_something:
+        return Reading(holds, may_hold, all(doubts))
+    # "Finely chopped" is harmless, but "4 tails", "smoked" and 白条 are foods that look like fillers.
+    is_note = Word.NOTE in meanings and not doubts and not has_amount
+    is_blank = all(meaning in _PUNCTUATION or meaning is Word.LETTER for meaning in meanings)
+    return Reading(0, 0, is_note or is_blank)
 
 
 def names_in(text: str) -> list[str]:
     """The ingredients that a user's words name. It is empty unless all the words are understood."""
-    meanings = [phrase.meaning for phrase in segment(tokenize(text))]
+    meanings = segment(tokenize(text))
     if any(meaning is Word.UNKNOWN or isinstance(meaning, Denial) for meaning in meanings):
         return []
     return [
         food.name
         for before, food in pairwise([Word.SEPARATOR, *meanings])
-        if isinstance(food, Ingredient) and not _is_part_of(food, before)
+        if isinstance(food, Ingredient) and not _ends_the_name_of(food, before)
     ]
 
 
-def segment(tokens: tuple[str, ...]) -> list[Phrase]:
+def segment(tokens: tuple[str, ...]) -> list[Meaning]:
     """Split into the longest known phrases. Of two equal splits, the one with the longer ending wins."""
     known = vocabulary()
-    # For each position: the best score of the tokens before it, and where their last phrase starts.
-    best = [(0, 0)] + [(-1, 0)] * len(tokens)
+    # For each position: the best score of the tokens before it, and their last phrase's start and meaning.
+    best: list[tuple[int, int, Meaning | None]] = [(0, 0, None)] + [(-1, 0, None)] * len(tokens)
     for start in range(len(tokens)):
+        so_far = best[start][0]
+        if so_far > best[start + 1][0]:
+            best[start + 1] = so_far, start, None
         for end in range(start + 1, len(tokens) + 1):
             phrase = tokens[start:end]
-            is_known = phrase in known.phrases
-            score = best[start][0] + is_known * len(phrase) ** 2
-            if (is_known or len(phrase) == 1) and score > best[end][0]:
-                best[end] = score, start
+            if (meaning := known.phrases.get(phrase)) and (score := so_far + len(phrase) ** 2) > best[end][0]:
+                best[end] = score, start, meaning
             if phrase not in known.prefixes:
                 break
-    phrases, end = [], len(tokens)
+    meanings, end = [], len(tokens)
     while end:
-        phrase = tokens[best[end][1] : end]
-        phrases.append(Phrase(phrase, known.phrases.get(phrase) or _guess(phrase[0])))
-        end -= len(phrase)
-    return phrases[::-1]
+        _, end, meaning = best[end]
+        meanings.append(meaning or _guess(tokens[end]))
+    return meanings[::-1]
 
 
 def _guess(word: str) -> Word:
-    """Participles, adverbs, single letters and emoji name no food."""
-    is_filler = _is_letter(word) or not word.isalpha() or (len(word) > 4 and word.endswith(("ed", "ly")))
+    """Single letters, participles, adverbs and emoji name no food."""
+    if len(word) == 1 and word.isascii():
+        return Word.LETTER
+    is_filler = not word.isalpha() or (len(word) > 4 and word.endswith(("ed", "ly")))
     return Word.FILLER if is_filler else Word.UNKNOWN
 
 
-def _is_letter(token: str) -> bool:
-    return len(token) == 1 and token.isascii()
-
-
-def _clauses(phrases: list[Phrase]) -> Iterator[tuple[list[Meaning], bool]]:
+def _clauses(meanings: list[Meaning]) -> Iterator[tuple[list[Meaning], bool]]:
     """The runs between separators, without their fillers, and whether each stands in brackets."""
     clause: list[Meaning] = []
     is_aside = False
-    for tokens, meaning in [*phrases, Phrase((), Word.SEPARATOR)]:
-        if meaning is Word.SEPARATOR:
+    for meaning in [*meanings, Word.SEPARATOR]:
+        if not isinstance(meaning, Word) or meaning is Word.UNKNOWN:
+            clause.append(meaning)
+        elif meaning in _PUNCTUATION:
             if clause:
                 yield clause, is_aside
-            clause, is_aside = [], tokens == ("(",) or (is_aside and tokens != (")",))
-        elif meaning is Word.UNKNOWN or not isinstance(meaning, Word):
-            clause.append(meaning)
+            clause = []
+            if meaning is not Word.SEPARATOR:
+                is_aside = meaning is Word.OPENING_BRACKET
 
 
-def _contents(clause: list[Meaning]) -> Iterator[tuple[frozenset[str], frozenset[str]]]:
+def _contents(clause: list[Meaning]) -> Iterator[tuple[Bits, Bits]]:
     """What each ingredient in a clause holds, and what it may hold."""
     foods = [each for each in clause if isinstance(each, Ingredient)]
-    names_animal = any(map(_is_animal, foods))
+    names_animal = names_whole_food = False
+    implied = 0
+    for food in foods:
+        names_animal |= _is_animal(food)
+        names_whole_food |= not food.is_part
+        implied |= food.holds & ~food.bit
     denials: list[Denial] = []
     for meaning in clause:
         if isinstance(meaning, Denial):
             denials.append(meaning)
         elif not isinstance(meaning, Ingredient):
             continue
-        elif _is_part_of_plant(meaning, foods):
-            yield _NOTHING, frozenset([meaning.name])
-        elif meaning.is_part and names_animal:
-            yield _NOTHING, _without(meaning.may_hold, ANIMALS) | {meaning.name} - ANIMALS
+        elif names_whole_food and _is_part_of_plant(meaning):
+            yield 0, meaning.bit
+        elif names_animal and meaning.is_part:
+            yield 0, meaning.may_hold & ~vocabulary().animals
         # In "cheddar cheese", the cheese is no longer just any cheese.
-        elif not any(food is not meaning and meaning.name in food.holds for food in foods):
+        elif not meaning.bit & implied:
             yield _denied(meaning, denials)
 
 
 def _is_animal(food: Ingredient) -> bool:
-    return not food.is_part and not food.holds.isdisjoint(ANIMALS)
+    return not food.is_part and bool(food.holds & vocabulary().animals)
 
 
-def _is_part_of(food: Ingredient, before: Meaning) -> bool:
-    """Whether the two are one name, as "pork chops" and "lime juice" are and "fish meat" may not be."""
-    if not (food.is_part and isinstance(before, Ingredient)):
-        return False
-    return (_is_animal(before) and not food.is_group) or _is_part_of_plant(food, [before])
-
-
-def _is_part_of_plant(food: Ingredient, foods: list[Ingredient]) -> bool:
+def _is_part_of_plant(food: Ingredient) -> bool:
     """Any food explains a "juice". Only an animal explains a "steak", since pepper steak is beef."""
-    return food.is_part and food.may_hold.isdisjoint(ANIMALS) and not all(each.is_part for each in foods)
+    return food.is_part and not food.may_hold & vocabulary().animals
 
 
-def _denied(food: Ingredient, denials: list[Denial]) -> tuple[frozenset[str], frozenset[str]]:
-    known = vocabulary().ingredients
-    denied = frozenset(name for denial in denials for name in denial.names)
-    replaced = (denial for denial in denials if not food.holds.isdisjoint(denial.names))
-    possible = food.may_hold.union(*(known[name].may_hold for each in replaced for name in each.stand_ins))
-    return _without(food.holds, denied), _without(possible, denied)
+def _ends_the_name_of(food: Ingredient, before: Meaning) -> bool:
+    """Whether the two are one name, as "pork chops" and "lime juice" are, and "fish meat" may not be."""
+    if not isinstance(before, Ingredient) or before.is_part:
+        return False
+    return _is_part_of_plant(food) or (_is_animal(before) and food.is_part and not food.is_group)
 
 
-def _without(names: frozenset[str], denied: frozenset[str]) -> frozenset[str]:
-    known = vocabulary().ingredients
-    return frozenset(name for name in names if known[name].holds.isdisjoint(denied)) if denied else names
+def _denied(food: Ingredient, denials: list[Denial]) -> tuple[Bits, Bits]:
+    may_hold, denied = food.may_hold, 0
+    for denial in denials:
+        denied |= denial.denies
+        if food.holds & denial.denies:
+            may_hold |= denial.stand_ins
+    return food.holds & ~denied, may_hold & ~denied

@@ -1,23 +1,31 @@
 """The hierarchy of known ingredients, read from `data/`. docs/diets.md describes the files."""
 
 import itertools
+import operator
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
 from pathlib import Path
 
 from foodchi.etl.ingredients.tokens import tokenize
 
 DATA = Path(__file__).with_name("data")
+ANIMALS = ("meat", "seafood")
+
+Bits = int
+"""A set of ingredients, with a bit for each. Bits change with the vocabulary, so they are never stored."""
 
 
 class Word(Enum):
     """A word that names no ingredient."""
 
     FILLER = auto()
+    LETTER = auto()
     SEPARATOR = auto()
+    OPENING_BRACKET = auto()
+    CLOSING_BRACKET = auto()
     NOT_FOOD = auto()
     """A utensil or a heading, which may have a line to itself."""
     NOTE = auto()
@@ -27,16 +35,17 @@ class Word(Enum):
 
 @dataclass(frozen=True)
 class Denial:
-    """A word such as "vegan", which says that the ingredient after it is free of these."""
+    """A word such as "vegan", which says that the ingredient after it is free of something."""
 
-    names: tuple[str, ...]
-    stand_ins: tuple[str, ...]
-    """What may have taken their place: vegan cheese is often made of nuts."""
+    denies: Bits
+    stand_ins: Bits
+    """What may have taken its place: vegan cheese is often made of nuts."""
 
 
 @dataclass(eq=False)
 class Ingredient:
     name: str
+    bit: Bits = field(repr=False)
     spellings: list[str] = field(repr=False)
     is_group: bool
     """It is a general word, such as "nuts", which may stand for any of its kinds."""
@@ -49,27 +58,27 @@ class Ingredient:
     usually_is: list["Ingredient"] = field(default_factory=list, repr=False)
 
     @cached_property
-    def holds(self) -> frozenset[str]:
-        """Its own name, its ancestors, and all that they are made with."""
-        sources = [*filter(None, [self.parent]), *self.made_with]
-        return frozenset([self.name]).union(*(source.holds for source in sources))
+    def holds(self) -> Bits:
+        """Itself, its ancestors, and all that they are made with."""
+        from_parent = self.parent.holds if self.parent else 0
+        return self.bit | from_parent | _union(each.holds for each in self.made_with)
 
     @cached_property
-    def may_hold(self) -> frozenset[str]:
+    def may_hold(self) -> Bits:
         """`holds`, and all that is in doubt when a line names it."""
-        meanings = [kind.name for kind in self._descendants()] if self.is_group else []
-        return self._inherited.union(meanings, *(usual.may_hold for usual in self.usually_is))
+        kinds = self.with_kinds if self.is_group else 0
+        return self._inherited | kinds | _union(usual.may_hold for usual in self.usually_is)
 
     @cached_property
-    def _inherited(self) -> frozenset[str]:
+    def _inherited(self) -> Bits:
         """The part of `may_hold` that is also true of each of its kinds."""
-        from_parent = self.parent._inherited if self.parent else frozenset()
-        return from_parent.union([self.name], *(each.may_hold for each in self.made_with + self.often_with))
+        from_parent = self.parent._inherited if self.parent else 0
+        return self.bit | from_parent | _union(each.may_hold for each in self.made_with + self.often_with)
 
-    def _descendants(self) -> Iterator["Ingredient"]:
-        for kind in self.kinds:
-            yield kind
-            yield from kind._descendants()
+    @cached_property
+    def with_kinds(self) -> Bits:
+        """Itself and all that is below it in the hierarchy."""
+        return self.bit | _union(kind.with_kinds for kind in self.kinds)
 
 
 Meaning = Ingredient | Denial | Word
@@ -85,17 +94,40 @@ _WORD_FILES = {
 class Vocabulary:
     def __init__(self, folder: Path) -> None:
         self.ingredients: dict[str, Ingredient] = {}
-        self.phrases: dict[tuple[str, ...], Meaning] = {}
+        self.phrases: dict[tuple[str, ...], Meaning] = {
+            ("(",): Word.OPENING_BRACKET,
+            (")",): Word.CLOSING_BRACKET,
+        }
         links = [link for path in sorted(folder.glob("foods/*.txt")) for link in self._read_foods(path)]
         for linked, name in links:
             linked.append(self.ingredients[name])
         for line in _lines(folder / "denials.txt"):
             spellings, denied, *stand_ins = re.split(" [-?] ", line)
-            denial = Denial(tuple(denied.split(", ")), tuple(stand_ins and stand_ins[0].split(", ")))
-            self._add(_spellings(spellings), denial)
+            instead = (self.ingredients[name].may_hold for names in stand_ins for name in names.split(", "))
+            self._add(_spellings(spellings), Denial(self.bits(denied.split(", ")), _union(instead)))
         for name, word in _WORD_FILES.items():
             self._add(" ".join(_lines(folder / name)).split(), word)
-        self.prefixes = {phrase[:end] for phrase in self.phrases for end in range(1, len(phrase) + 1)}
+        self.prefixes = {phrase[:end] for phrase in self.phrases for end in range(1, len(phrase))}
+        self.animals = self.bits(ANIMALS)
+
+    def bits(self, names: Iterable[str]) -> Bits:
+        """These ingredients and all their kinds."""
+        return _union(self.ingredients[name].with_kinds for name in names)
+
+    def packed(self, ingredients: Bits) -> str:
+        """Their names as the database stores them, such as "|meat|pork|bacon|"."""
+        each_byte = ingredients.to_bytes(len(self._names_by_byte), "little")
+        return "|" + "".join(map(operator.getitem, self._names_by_byte, each_byte))
+
+    @cached_property
+    def _names_by_byte(self) -> list[list[str]]:
+        """For each eight ingredients, the packed names of each of their 256 subsets."""
+        tables: list[list[str]] = []
+        for position, name in enumerate(self.ingredients):
+            if position % 8 == 0:
+                tables.append([""])
+            tables[-1] += [f"{names}{name}|" for names in tables[-1]]
+        return tables
 
     def _read_foods(self, path: Path) -> Iterator[tuple[list[Ingredient], str]]:
         """Add a file's ingredients. Their links are yielded, since they may point into a later file."""
@@ -103,7 +135,13 @@ class Vocabulary:
         for line in _lines(path):
             names, *links = re.split(r" (?=[+?>] )", line.strip())
             spellings = _spellings(names.lstrip("*~"))
-            ingredient = Ingredient(spellings[0], spellings, is_group="*" in names, is_part="~" in names)
+            ingredient = Ingredient(
+                spellings[0],
+                1 << len(self.ingredients),
+                spellings,
+                is_group="*" in names,
+                is_part="~" in names,
+            )
             del ancestors[(len(line) - len(line.lstrip())) // 2 :]
             if ancestors:
                 ingredient.parent = ancestors[-1]
@@ -123,6 +161,10 @@ class Vocabulary:
 @cache
 def vocabulary() -> Vocabulary:
     return Vocabulary(DATA)
+
+
+def _union(sets: Iterable[Bits]) -> Bits:
+    return reduce(operator.or_, sets, 0)
 
 
 def _lines(path: Path) -> list[str]:

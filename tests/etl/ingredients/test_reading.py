@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from foodchi.db.tables.ingredients import DIETS
 from foodchi.etl.ingredients.diets import FORBIDDEN, analyze
 from foodchi.etl.ingredients.reading import names_in
-from foodchi.etl.ingredients.vocabulary import Denial, vocabulary
+from foodchi.etl.ingredients.vocabulary import vocabulary
 
 
 def diets(lines, title=None):
@@ -16,7 +16,7 @@ def diets(lines, title=None):
 def passes(without, line):
     [name] = names_in(without)
     may_hold = analyze(None, line).may_hold
-    return may_hold is not None and name not in may_hold
+    return may_hold is not None and f"|{name}|" not in vocabulary().packed(may_hold)
 
 
 def pairs(text):
@@ -112,12 +112,10 @@ def test_a_title_counts_for_what_it_plainly_names(title, lines, fits, is_ruled_o
 def test_the_vocabulary_is_whole():
     known = vocabulary()
     assert FORBIDDEN.keys() == DIETS.keys()
-    denials = [each for each in known.phrases.values() if isinstance(each, Denial)]
-    named = set().union(*FORBIDDEN.values(), *(each.names + each.stand_ins for each in denials))
-    assert named <= known.ingredients.keys()
     for name, ingredient in known.ingredients.items():
         assert name.replace(" ", "").isalpha(), "A name goes into a LIKE pattern."
-        assert ingredient.holds <= ingredient.may_hold
+        assert not ingredient.holds & ~ingredient.may_hold
+        assert known.packed(ingredient.bit) == f"|{name}|"
         assert [each for each in ingredient.spellings if names_in(each) != [name]] == []
 
 
