@@ -129,4 +129,4 @@ class Rig:
             mock.patch.dict(os.environ, dict(environment)),
             mishaps.befalling(job, mishap) if job else nullcontext(),
         ):
-            return processes.Ending(main(arguments), False, "")
+            return processes.Exit(main(arguments), False, "")

@@ -8,7 +8,7 @@ from foodchi.config import Config
 from foodchi.db import runs
 from foodchi.ops.scheduling import processes
 from foodchi.ops.scheduling.jobs import Jobs, Step
-from foodchi.ops.scheduling.processes import Ending
+from foodchi.ops.scheduling.processes import Exit
 from tests.ops.helpers import STARS
 from tests.support import add_stars, query
 
@@ -24,7 +24,7 @@ def scripted(database, monkeypatch):
         def run(command, environment, limit, _):
             jobs.calls.append((command[4:], environment, limit))
             ending = next(script)
-            return ending() if callable(ending) else Ending(ending, False, "No such file.")
+            return ending() if callable(ending) else Exit(ending, False, "No such file.")
 
         monkeypatch.setattr(processes, "run", run)
         monkeypatch.setattr(jobs, "pause", lambda seconds: seconds and jobs.pauses.append(seconds))
@@ -61,7 +61,7 @@ def test_a_job_ended_at_its_limit_shows_as_one_failed_run(scripted, database):
     def overrun():
         with pytest.raises(KeyboardInterrupt), runs.record(database, "crawl", "demo"):
             raise KeyboardInterrupt
-        return Ending(130, True, "")
+        return Exit(130, True, "")
 
     assert scripted(overrun, unattended=False).perform(STEP).exit_status == 1
     assert query(database, "SELECT status, detail FROM runs") == [

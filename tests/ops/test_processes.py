@@ -26,27 +26,27 @@ def ended(pid):
 
 def test_the_status_and_the_log_come_through(capfd):
     ending = run("echo result; echo first >&2; echo 'Error: no such file' >&2; exit 2")
-    assert ending == processes.Ending(2, False, "no such file")
+    assert ending == processes.Exit(2, False, "no such file")
     assert capfd.readouterr() == ("", "first\nError: no such file\n")
 
 
 def test_a_json_log_gives_its_message():
-    assert run("""echo '{"message": "no such file"}' >&2""").last_words == "no such file"
+    assert run("""echo '{"message": "no such file"}' >&2""").last_message == "no such file"
 
 
 def test_a_killed_job_is_not_taken_for_a_clean_exit():
-    assert run("kill -9 $$") == processes.Ending(137, False, "")
+    assert run("kill -9 $$") == processes.Exit(137, False, "")
 
 
 def test_a_job_is_ended_at_its_limit():
-    assert run("exec sleep 100", limit=0.2).overran
+    assert run("exec sleep 100", limit=0.2).timed_out
 
 
 def test_a_job_deaf_to_sigterm_is_killed_with_its_children():
     stopping = threading.Event()
     threading.Thread(target=lambda: (written_pid(), stopping.set())).start()
     ending = run("trap '' TERM; sleep 100 & echo $! > pid; wait", stopping=stopping, grace=0.2)
-    assert (ending.status, ending.overran) == (137, False)
+    assert (ending.status, ending.timed_out) == (137, False)
     wait_for(lambda: ended(written_pid()))
 
 

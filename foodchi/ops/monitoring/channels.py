@@ -26,12 +26,12 @@ class Message:
     """One of failure, success and info. Services colour a message by it."""
 
 
-def alarm(problem: Problem) -> Message:
+def alert(problem: Problem) -> Message:
     body = f"{problem.title}.\n{problem.detail}\n\nSince: {problem.when}\nWhat to do: {problem.fix}"
     return Message(problem.title, body, "failure")
 
 
-def all_clear(title: str) -> Message:
+def recovery(title: str) -> Message:
     return Message(f"Resolved: {title}", f"Resolved: {title}.\nThere is nothing to do.", "success")
 
 

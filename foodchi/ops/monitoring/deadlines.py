@@ -20,7 +20,7 @@ HOUR, DAY = 3600, 86400
 # Runs that are closer together than this are retries, or other machines, and say nothing of the usual gap.
 _MIN_GAP_SECONDS = DAY / 2
 _MAX_GAPS = 14
-_MIN_DAYS_OF_A_HABIT, _MIN_RUNS_OF_A_HABIT = 5, 48
+_MIN_DAYS_OF_A_REGULAR_JOB, _MIN_RUNS_OF_A_REGULAR_JOB = 5, 48
 
 
 @dataclass(frozen=True)
@@ -56,21 +56,21 @@ class Timetable:
     def staleness(self, now: float, live: Collection[Live], known_since: float) -> Problem | None:
         """One fresh level is enough, since the other may be left untrained on purpose."""
         gaps: list[float] = [cron.longest_gap(now) for cron in self.crons] or [self._usual_gap()]
-        shelf_life = self.limit.total_seconds() if self.limit else max(DAY, *gaps) + DAY
+        max_age = self.limit.total_seconds() if self.limit else max(DAY, *gaps) + DAY
         for each in live:
-            if each.held and now - each.checked_at > shelf_life:
+            if each.held and now - each.checked_at > max_age:
                 detail = f"A rollback holds {each.level} lists that are {span(now - each.trained_at)} old."
-                return self._problem("held", detail, each.checked_at + shelf_life)
+                return self._problem("held", detail, each.checked_at + max_age)
         checked_at = max((each.checked_at for each in live), default=known_since)
-        if now - checked_at <= shelf_life:
+        if now - checked_at <= max_age:
             return None
         detail = f"No training has {'refreshed' if live else 'made'} them in {span(now - checked_at)}."
-        return self._problem("stale", detail, checked_at + shelf_life)
+        return self._problem("stale", detail, checked_at + max_age)
 
-    def is_habit(self) -> bool:
+    def is_regular(self) -> bool:
         """Whether the job has run often enough to show that something starts it regularly."""
         days = {run.started_at // DAY for run in self.history}
-        return len(days) >= _MIN_DAYS_OF_A_HABIT or len(self.history) >= _MIN_RUNS_OF_A_HABIT
+        return len(days) >= _MIN_DAYS_OF_A_REGULAR_JOB or len(self.history) >= _MIN_RUNS_OF_A_REGULAR_JOB
 
     def _next_run_by(self, start: float, end: float) -> float:
         """The time by which the run after the one from `start` to `end` should have begun."""

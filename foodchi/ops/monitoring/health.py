@@ -162,9 +162,9 @@ class _SiteCheck:
         last_fetched_at = self._add_crawl(self.stored) if self.stored else 0
         histories = {job: history.recent(self.connection, job, self.name, dead) for job in plan.JOBS}
         for job, past in histories.items():
-            found = [outcomes.standing_problem(past)]
+            found = [outcomes.open_problem(past)]
             if job in ("import", "crawl"):
-                found.append(outcomes.fruitless_streak(past, self.config.alerts.quiet_crawls))
+                found.append(outcomes.streak_without_data(past, self.config.alerts.quiet_crawls))
                 if past and self._has_lapsed(job, past[-1].end):
                     found.clear()
                 found.append(self._lateness(job, past, last_fetched_at if job == "crawl" else 0))
@@ -196,7 +196,7 @@ class _SiteCheck:
         late = timetable.lateness(self.health.now, scheduled_since, progress_at)
         if late and late.kind == "overdue" and not self._is_configured(job):
             taken_out_of_config = scheduled_since and self.config.schedule.lines
-            one_off = job == "import" and not timetable.is_habit()
+            one_off = job == "import" and not timetable.is_regular()
             if taken_out_of_config or one_off or self._has_lapsed(job, late.since):
                 return None
         return late
@@ -241,7 +241,7 @@ class _SiteCheck:
         timetable = deadlines.Timetable(
             "train", site.name, trainings, self._crons("train"), self.config.alerts.stale_after
         )
-        problem = None if live else outcomes.training_in_vain(trainings, loads)
+        problem = None if live else outcomes.training_without_lists(trainings, loads)
         problem = problem or timetable.staleness(self.health.now, live, known_since)
         if not (live or problem):
             notes.append(f"{site.name} has no lists yet. Run `foodchi etl`, then `{train}`.")

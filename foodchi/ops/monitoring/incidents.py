@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from foodchi.db.engine import Database
 from foodchi.db.tables.ops import incidents
-from foodchi.ops.monitoring.channels import Channel, Message, alarm, all_clear
+from foodchi.ops.monitoring.channels import Channel, Message, alert, recovery
 from foodchi.ops.monitoring.problems import Problem
 
 
@@ -25,11 +25,11 @@ def report(
     for problem in problems:
         if (problem.subject, problem.kind) not in told:
             row = {"subject": problem.subject, "kind": problem.kind, "title": problem.title}
-            messages.append((alarm(problem), incidents.insert().values(channel=channel.name, **row)))
+            messages.append((alert(problem), incidents.insert().values(channel=channel.name, **row)))
     for (subject, kind), title in told.items():
         if subject not in ailing:
             ended = incidents.delete().where(ours, incidents.c.subject == subject, incidents.c.kind == kind)
-            messages.append((all_clear(title), ended))
+            messages.append((recovery(title), ended))
     for message, note in messages:
         if not channel.send(message):
             return

@@ -77,7 +77,9 @@ class Monitor:
             before = ticks.unfinished(database)
             found = health.read(database, self._config)
             under_way = before + ticks.unfinished(database)
-            settled = [problem for problem in found.problems if not _may_pass(problem, found, under_way)]
+            settled = [
+                problem for problem in found.problems if not _may_resolve_itself(problem, found, under_way)
+            ]
             for channel in self._channels:
                 incidents.report(database, channel, settled, {problem.subject for problem in found.problems})
         return found
@@ -87,14 +89,14 @@ class Monitor:
         if time.time() - self._away_since >= self._config.alerts.unreachable_after.total_seconds():
             problem = outage(f"{self._database}: {reason_of(error)}", self._away_since)
             for channel in self._channels:
-                if channel.name not in self._told_of_outage and channel.send(channels.alarm(problem)):
+                if channel.name not in self._told_of_outage and channel.send(channels.alert(problem)):
                     self._told_of_outage[channel.name] = problem.title
 
     def _end_outage(self) -> None:
         self._away_since = None
         for channel in self._channels:
             title = self._told_of_outage.get(channel.name)
-            if title and channel.send(channels.all_clear(title)):
+            if title and channel.send(channels.recovery(title)):
                 del self._told_of_outage[channel.name]
 
 
@@ -102,7 +104,7 @@ def outage(reason: str, since: float) -> Problem:
     return problems.make("database", reason, since, host=socket.gethostname())
 
 
-def _may_pass(problem: Problem, found: Health, under_way: Collection[ticks.Claim]) -> bool:
+def _may_resolve_itself(problem: Problem, found: Health, under_way: Collection[ticks.Claim]) -> bool:
     """Whether a live scheduler has a tick under way that may yet mend the problem."""
     if problem.kind not in _TRANSIENT_KINDS or not (problem.job and problem.site):
         return False

@@ -37,28 +37,28 @@ def was_cancelled(run: PastRun) -> bool:
     return run.fact("cause") == "interrupted" and not run.fact("signal")
 
 
-def standing_problem(history: Sequence[PastRun]) -> Problem | None:
+def open_problem(history: Sequence[PastRun]) -> Problem | None:
     """The latest problem that no run has mended, dated from when it first appeared."""
     judged = [(run, judge(run)) for run in reversed(history)]
     sound = [run for run, problem in judged if not problem and run.status in ("ok", "running")]
-    unmended = [
+    unresolved = [
         problem
         for run, problem in judged
-        if problem and not any(_mends(other, run, problem) for other in sound)
+        if problem and not any(_resolves(other, run, problem) for other in sound)
     ]
-    if not unmended:
+    if not unresolved:
         return None
-    latest = max(unmended, key=lambda problem: problem.since)
-    return replace(latest, since=min(each.since for each in unmended if each.title == latest.title))
+    latest = max(unresolved, key=lambda problem: problem.since)
+    return replace(latest, since=min(each.since for each in unresolved if each.title == latest.title))
 
 
-def fruitless_streak(history: Sequence[PastRun], limit: int) -> Problem | None:
+def streak_without_data(history: Sequence[PastRun], limit: int) -> Problem | None:
     """Whether `limit` crawls or imports in a row should have brought data, and brought none."""
     streak: list[PastRun] = []
     for group in overlapping(history):
         last = max(group, key=lambda run: run.end)
         if all(run.status == "ok" for run in group):
-            streak = [*streak, last] if all(map(_was_fruitless, group)) else []
+            streak = [*streak, last] if all(map(_brought_no_data, group)) else []
         elif any(run.fact("new_stars") for run in group):
             streak = []
     if not 0 < limit <= len(streak):
@@ -69,7 +69,7 @@ def fruitless_streak(history: Sequence[PastRun], limit: int) -> Problem | None:
     return problems.of_run(streak[0], "no-new-stars", detail)
 
 
-def training_in_vain(trainings: Sequence[PastRun], loads: Sequence[PastRun]) -> Problem | None:
+def training_without_lists(trainings: Sequence[PastRun], loads: Sequence[PastRun]) -> Problem | None:
     """For a site with stars and no lists: whether the last training had those stars and made nothing."""
     brought_stars = (
         run for run in loads if run.status == "running" or run.fact("new_stars") or run.fact("stars")
@@ -81,14 +81,14 @@ def training_in_vain(trainings: Sequence[PastRun], loads: Sequence[PastRun]) -> 
     return problems.of_run(done[-1], "untrainable", done[-1].detail or "")
 
 
-def _was_fruitless(run: PastRun) -> bool:
+def _brought_no_data(run: PastRun) -> bool:
     if run.job == "import":
         return bool(run.fact("rows") == 0)
     # A site that is fully read may have nothing new for weeks.
     return bool(_essential(run)["unread"]) and not (run.fact("new_stars") or run.fact("new_recipes"))
 
 
-def _mends(other: PastRun, run: PastRun, problem: Problem) -> bool:
+def _resolves(other: PastRun, run: PastRun, problem: Problem) -> bool:
     """Whether `other`, which went well or is still running, ends the problem of `run`."""
     if other.end <= run.end:
         return False

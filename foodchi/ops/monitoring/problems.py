@@ -27,7 +27,7 @@ class Problem:
         return f"{datetime.fromtimestamp(self.since, UTC):%Y-%m-%d %H:%M} UTC"
 
 
-class _Entry(NamedTuple):
+class _Cause(NamedTuple):
     kind: str
     title: str
     fix: str
@@ -35,139 +35,139 @@ class _Entry(NamedTuple):
 
 
 # Keyed by cause. A job's own causes are the words that it leaves in `facts["cause"]`.
-_CATALOGUE = {
-    "failed": _Entry(
+_CAUSES = {
+    "failed": _Cause(
         "failed",
         "The {job} job for {site} failed",
         "Mend the cause, then run {command}. The log is on {host}.",
     ),
-    "bad-input": _Entry(
+    "bad-input": _Cause(
         "failed", "The {job} job for {site} refused its input", "Correct that on {host}, then run {command}."
     ),
-    "killed": _Entry(
+    "killed": _Cause(
         "failed",
         "The {job} job for {site} was killed",
         "See whether {host} ran out of memory or restarted, then run {command}.",
     ),
-    "time-limit": _Entry(
+    "time-limit": _Cause(
         "failed",
         "The {job} job for {site} ran out of time",
         "If it needs that long, raise schedule.time_limit and restart the scheduler.",
     ),
-    "interrupted": _Entry(
+    "interrupted": _Cause(
         "interrupted",
         "The {job} job for {site} was cut short",
         "See what stopped it on {host}, such as a shutdown or a timeout, then run {command}.",
     ),
-    "overdue": _Entry(
+    "overdue": _Cause(
         "overdue",
         "The {job} of {site} is overdue",
         "See that `foodchi schedule`, or your own cron job, is running. If the {job} is meant to be this "
         "rare, set alerts.overdue_after.",
         "due {job} {site}",
     ),
-    "stalled": _Entry(
+    "stalled": _Cause(
         "stalled",
         "The {job} of {site} is getting nowhere",
         "Stop it on {host} if it still runs, then run {command}.",
     ),
-    "blocked": _Entry(
+    "blocked": _Cause(
         "blocked",
         "{site} is blocking the crawl",
         "Leave the site alone for a while, and lower any `rate` that you set. The next crawl resumes.",
     ),
-    "proxies": _Entry(
+    "proxies": _Cause(
         "proxies",
         "No proxy reaches {site}",
         "See which proxies fail with `foodchi check {address}`, and replace them in the proxy file.",
     ),
-    "unreachable": _Entry(
+    "unreachable": _Cause(
         "unreachable",
         "{site} does not answer",
         "Try `foodchi check {address}` on {host}. If the site is down, the next crawl resumes.",
     ),
-    "errors": _Entry(
+    "errors": _Cause(
         "errors",
         "The pages of {site} keep failing",
         "See which, and why, in the view crawl_failures. The next crawl tries them again.",
     ),
-    "layout": _Entry(
+    "layout": _Cause(
         "layout",
         "The layout of {site} has changed",
         "Try the saved page with `foodchi parse`, then upgrade foodchi or mend the parser.",
     ),
-    "removals": _Entry(
+    "removals": _Cause(
         "removals",
         "Many stars have vanished from {site}",
         "If the site really lost them, run `foodchi crawl {address} --allow-removals`.",
     ),
-    "robots": _Entry(
+    "robots": _Cause(
         "robots",
         "The robots.txt of {site} stops the crawl",
         "Ask the site for leave to crawl it, or for an export to load with `foodchi import`.",
     ),
-    "no-list": _Entry(
+    "no-list": _Cause(
         "no-list",
         "The crawl of {site} finds no lists",
         "Run `foodchi check {address}`, and give the crawl a list's URL with `start`.",
     ),
-    "no-new-stars": _Entry(
+    "no-new-stars": _Cause(
         "no-new-stars",
         "Crawls of {site} bring no new stars",
         "See what its pages yield with `foodchi check {address}`.",
         "stars {site}",
     ),
-    "bad-rows": _Entry(
+    "bad-rows": _Cause(
         "bad-rows",
         "The import of {site} skips many rows",
         "See why in the .rejects.jsonl file on {host}, correct the source, then run {command}.",
     ),
-    "empty": _Entry(
+    "empty": _Cause(
         "empty",
         "Imports of {site} bring no rows",
         "See that the export is still written, or that the query still finds rows.",
         "rows {site}",
     ),
-    "collapse": _Entry(
+    "collapse": _Cause(
         "collapse",
         "The data of {site} has collapsed",
         "The old lists stay live. Restore the data, or accept it with `foodchi train --site {site} --force`.",
     ),
-    "broken": _Entry(
+    "broken": _Cause(
         "failed",
         "The new model of {site} is broken",
         "The old lists stay live. Compare models afresh with `foodchi train --site {site} --force`.",
     ),
-    "map": _Entry(
+    "map": _Cause(
         "map",
         "The dish map of {site} could not be drawn",
         "The lists were published. Draw it again with `foodchi train --site {site} --force`.",
     ),
-    "stale": _Entry(
+    "stale": _Cause(
         "stale",
         "The lists of {site} are stale",
         "Run {command}, and see that `foodchi schedule` is running with a train line.",
         "lists {site}",
     ),
-    "untrainable": _Entry(
+    "untrainable": _Cause(
         "stale",
         "Training makes no lists for {site}",
         "Mend what it names, then run {command}.",
         "lists {site}",
     ),
-    "held": _Entry(
+    "held": _Cause(
         "stale",
         "The lists of {site} are stale",
         "When the data is sound again, run `foodchi train --site {site} --force`.",
         "lists {site}",
     ),
-    "scheduler": _Entry(
+    "scheduler": _Cause(
         "scheduler",
         "No scheduler is running",
         "Start `foodchi schedule` again on {host}. It makes up for the ticks that it missed.",
         "scheduler",
     ),
-    "database": _Entry(
+    "database": _Cause(
         "database",
         "The database is unreachable from {host}",
         "Check the server, its disk and the network. Jobs carry on by themselves once it is back.",
@@ -179,7 +179,7 @@ _CATALOGUE = {
 def make(
     cause: str, detail: str, since: float, *, job: str | None = None, site: str | None = None, host: str = ""
 ) -> Problem:
-    entry = _CATALOGUE[cause]
+    entry = _CAUSES[cause]
     # A site that is named after its host is crawled by its URL.
     address = f"https://{site}" if "." in (site or "") else site
     commands = {"crawl": f"`foodchi crawl {address}`", "import": "the import again"}
@@ -192,5 +192,5 @@ def make(
 
 
 def of_run(run: PastRun, cause: str | None, detail: str) -> Problem:
-    known = cause if cause in _CATALOGUE else "failed"
+    known = cause if cause in _CAUSES else "failed"
     return make(known, detail, run.end, job=run.job, site=run.site, host=run.host)

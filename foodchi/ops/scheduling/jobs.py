@@ -3,7 +3,6 @@
 import logging
 import math
 import os
-import signal
 import socket
 import sys
 import threading
@@ -73,7 +72,7 @@ class Jobs:
 
     def train(self, site: str) -> list[StepResult]:
         """Map and train. If mapping fails, training still works with the dishes that there are."""
-        if site not in self.patiently(self.stored_sites):
+        if site not in self.persist(self.stored_sites):
             return []
         return [
             self.perform(Step(job, site, ["--site", site, *flags], self.config.schedule.time_limit))
@@ -101,19 +100,19 @@ class Jobs:
         if self.stopping.wait(seconds):
             raise Stopping
 
-    def patiently(self, action: Callable[[], Result]) -> Result:
+    def persist(self, action: Callable[[], Result]) -> Result:
         """Do a piece of database work that is safe to repeat, once the database is there."""
         return outages.persist(action, math.inf, self.pause) if self.unattended else action()
 
     def _attempt(self, step: Step) -> StepResult:
         self.pause(0)
-        last_run_id = self.patiently(self._last_run_id)
+        last_run_id = self.persist(self._last_run_id)
         log.info("Starting the %s job for %s", step.job, step.site)
         command = [sys.executable, "-P", "-m", "foodchi", step.job, *step.arguments]
         ending = processes.run(command, self._environment(), step.limit.total_seconds(), self.stopping)
         if ending.status:
             self.pause(0)
-        result = self.patiently(lambda: self._settle(step, last_run_id, ending))
+        result = self.persist(lambda: self._settle(step, last_run_id, ending))
         level = logging.INFO if result.status == "ok" else logging.WARNING
         log.log(level, "The %s job for %s: %s. %s", step.job, step.site, result.status, result.detail)
         return result
@@ -131,7 +130,7 @@ class Jobs:
         with self.database.read() as connection:
             return connection.scalar(sa.select(sa.func.max(runs.c.id))) or 0
 
-    def _settle(self, step: Step, last_run_id: int, ending: processes.Ending) -> StepResult:
+    def _settle(self, step: Step, last_run_id: int, ending: processes.Exit) -> StepResult:
         """Read how the step went from `runs`, first writing there what the job itself could not."""
 
         def result(status: str, detail: str | None, exit_status: int) -> StepResult:
@@ -144,8 +143,10 @@ class Jobs:
             return result("ok", run.detail, 0)
         if ending.status == 0:
             return result("ok", "", 0)
-        exit_status = ending.status if ending.status <= StoppedError.exit_status and not ending.overran else 1
-        if run and not ending.overran:
+        exit_status = (
+            ending.status if ending.status <= StoppedError.exit_status and not ending.timed_out else 1
+        )
+        if run and not ending.timed_out:
             return result(run.status, run.detail, exit_status)
         cause, detail = _diagnose(step, ending)
         if run:
@@ -156,7 +157,7 @@ class Jobs:
             run_records.record_failure(self.database, step.job, step.site, detail, cause)
         return result("failed", detail, exit_status)
 
-    def _run_of(self, step: Step, last_run_id: int, ending: processes.Ending) -> history.PastRun | None:
+    def _run_of(self, step: Step, last_run_id: int, ending: processes.Exit) -> history.PastRun | None:
         """The run that the step's process recorded, if it got that far."""
         if ending.status:
             run_records.fail_killed(self.database)
@@ -170,15 +171,15 @@ class Jobs:
         return max((run for run in ours if run.status in fitting), key=lambda run: run.end, default=None)
 
 
-def _diagnose(step: Step, ending: processes.Ending) -> tuple[str | None, str]:
+def _diagnose(step: Step, ending: processes.Exit) -> tuple[str | None, str]:
     """The cause and the detail of a failure that the job could not record."""
-    if ending.overran:
+    if ending.timed_out:
         return (
             "time-limit",
             f"Ended at its time limit of {span(step.limit.total_seconds())} (schedule.time_limit).",
         )
     # Only a refusal is quoted: the text of any other error could hold anything, secrets included.
-    if ending.status == BadInputError.exit_status and ending.last_words:
-        return "bad-input", ending.last_words
-    cause = "killed" if ending.status == 128 + signal.SIGKILL else None
+    if ending.status == BadInputError.exit_status and ending.last_message:
+        return "bad-input", ending.last_message
+    cause = "killed" if ending.status == processes.KILLED_STATUS else None
     return cause, f"Exited with status {ending.status} before it could record a run; its log has the reason."

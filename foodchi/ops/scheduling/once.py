@@ -61,4 +61,4 @@ def _report_early_end(config: Config, monitor: Monitor, error: BaseException) ->
 
 def _report_outage(config: Config, reason: str) -> None:
     for channel in channels.from_settings(config.alerts):
-        channel.send(channels.alarm(outage(reason, time.time())))
+        channel.send(channels.alert(outage(reason, time.time())))

@@ -39,7 +39,7 @@ class Intervals:
     after PostgreSQL restarts."""
 
 
-class _Duty(NamedTuple):
+class _Task(NamedTuple):
     """The work of one thread: one site's crawls, one site's imports, or all training."""
 
     line: str
@@ -74,28 +74,28 @@ class Scheduler:
         self._intervals = intervals or Intervals()
         self._database = jobs.database
         self._token = f"scheduler {secrets.token_hex(8)}"
-        self._duties = [
-            _Duty(line, site) for line in plan.lines if line != "train" for site in plan.sites[line]
+        self._tasks = [
+            _Task(line, site) for line in plan.lines if line != "train" for site in plan.sites[line]
         ]
         if "train" in plan.lines:
-            self._duties.append(_Duty("train"))
-        # The newest tick of each duty that this scheduler has dealt with.
-        self._handled: dict[_Duty, int] = {}
+            self._tasks.append(_Task("train"))
+        # The newest tick of each task that this scheduler has dealt with.
+        self._handled: dict[_Task, int] = {}
 
     def run(self) -> None:
         """Work until interrupted, or until `jobs.stopping` is set. Running jobs are ended cleanly."""
         timer = BackgroundScheduler(
             timezone=UTC,
-            executors={"default": ThreadPoolExecutor(len(self._duties) + 1)},
+            executors={"default": ThreadPoolExecutor(len(self._tasks) + 1)},
             job_defaults={"coalesce": True, "misfire_grace_time": None},
         )
-        # It would warn of each tick that comes while a job runs, which `_attend` deals with.
+        # It would warn of each tick that comes while a job runs, which `_run_due_ticks` deals with.
         logging.getLogger("apscheduler.scheduler").setLevel(logging.ERROR)
         started = datetime.now(UTC)
-        for duty in self._duties:
-            cron = self._crons[duty.line]
-            self._handled[duty] = self._last_done(duty, cron.latest(started.timestamp()))
-            timer.add_job(self._attend, _Trigger(cron), [duty], name=duty.name, next_run_time=started)
+        for task in self._tasks:
+            cron = self._crons[task.line]
+            self._handled[task] = self._last_done(task, cron.latest(started.timestamp()))
+            timer.add_job(self._run_due_ticks, _Trigger(cron), [task], name=task.name, next_run_time=started)
         timer.add_job(self._watch, "interval", seconds=self._intervals.check, next_run_time=started)
         with ExitStack() as leaving:
             leaving.callback(self._sign_out)
@@ -109,82 +109,82 @@ class Scheduler:
                 self._jobs.stopping.wait()
             log.info("Stopping")
 
-    def _last_done(self, duty: _Duty, latest: int) -> int:
-        ticks.begin_after(self._database, duty.name, latest)
+    def _last_done(self, task: _Task, latest: int) -> int:
+        ticks.begin_after(self._database, task.name, latest)
 
         def is_done(name: str) -> bool:
             newest = ticks.newest(self._database, name)
             return bool(newest and newest.finished and newest.tick >= latest)
 
-        behind = [name for name in self._tick_names(duty) if not is_done(name)]
-        if is_done(duty.name) or not behind:
+        behind = [name for name in self._tick_names(task) if not is_done(name)]
+        if is_done(task.name) or not behind:
             return latest
         log.info(
-            "Catching up with the %s that was due at %s", duty.name, self._crons[duty.line].local(latest)
+            "Catching up with the %s that was due at %s", task.name, self._crons[task.line].local(latest)
         )
         # This comes before the first look for problems, which then knows that they are being mended.
         with suppress(*DATABASE_ERRORS):
             ticks.announce(self._database, behind, latest)
         return latest - 1
 
-    def _tick_names(self, duty: _Duty) -> dict[str, str]:
-        """The duty's sites, each under the name of its ticks."""
-        if duty.site:
-            return {duty.name: duty.site}
+    def _tick_names(self, task: _Task) -> dict[str, str]:
+        """The task's sites, each under the name of its ticks."""
+        if task.site:
+            return {task.name: task.site}
         # A site that is imported just before its training may not be in the database yet.
         sites = sorted({*self._jobs.stored_sites(), *self._plan.sites["import"]})
-        return {ticks.name(duty.line, site): site for site in sites}
+        return {ticks.name(task.line, site): site for site in sites}
 
-    def _attend(self, duty: _Duty) -> None:
-        """Do a duty's latest tick. However many were missed, that is one run."""
+    def _run_due_ticks(self, task: _Task) -> None:
+        """Do a task's latest tick. However many were missed, that is one run."""
         with suppress(Stopping):
-            while (tick := self._crons[duty.line].latest(time.time())) > self._handled[duty]:
-                self._handled[duty] = tick
-                sites = self._jobs.patiently(partial(self._tick_names, duty))
-                self._jobs.patiently(partial(ticks.announce, self._database, sites, tick))
-                results = self._join_crawl(duty) if duty.line == "crawl" else self._share(duty, sites, tick)
+            while (tick := self._crons[task.line].latest(time.time())) > self._handled[task]:
+                self._handled[task] = tick
+                sites = self._jobs.persist(partial(self._tick_names, task))
+                self._jobs.persist(partial(ticks.announce, self._database, sites, tick))
+                results = self._join_crawl(task) if task.line == "crawl" else self._share(task, sites, tick)
                 if results:
                     self._monitor.after_tick()
 
-    def _join_crawl(self, duty: _Duty) -> list[StepResult]:
-        assert duty.site
-        results = self._perform("crawl", duty.site)
+    def _join_crawl(self, task: _Task) -> list[StepResult]:
+        assert task.site
+        results = self._perform("crawl", task.site)
         # A tick that came meanwhile had its crawl. A site that has just blocked us gets no second one.
-        self._handled[duty] = covered = self._crons["crawl"].latest(time.time())
-        self._jobs.patiently(partial(ticks.announce, self._database, [duty.name], covered))
-        self._jobs.patiently(partial(ticks.finish, self._database, duty.name, covered))
+        self._handled[task] = covered = self._crons["crawl"].latest(time.time())
+        self._jobs.persist(partial(ticks.announce, self._database, [task.name], covered))
+        self._jobs.persist(partial(ticks.finish, self._database, task.name, covered))
         return results
 
-    def _share(self, duty: _Duty, sites: dict[str, str], tick: int) -> list[StepResult]:
+    def _share(self, task: _Task, sites: dict[str, str], tick: int) -> list[StepResult]:
         """Take one site at a time, and stand by for those that others have, until all are done."""
         jobs, results = self._jobs, []
         # Counted in looks rather than by the clock, so that time without the database does not count.
-        missed_looks: Counter[ticks.Claim] = Counter()
+        missed_polls: Counter[ticks.Claim] = Counter()
         while True:
-            unfinished = jobs.patiently(partial(ticks.unfinished, self._database))
+            unfinished = jobs.persist(partial(ticks.unfinished, self._database))
             waiting = sorted(claim for claim in unfinished if claim.job in sites and claim.tick == tick)
             ours = next((claim for claim in waiting if claim.lock == self._token), None)
             if ours:
-                results += self._work(duty.line, sites[ours.job], ours)
+                results += self._work(task.line, sites[ours.job], ours)
                 continue
             held = [claim for claim in unfinished if claim.job in sites and claim.lock]
-            missed_looks = Counter(
-                {claim: missed_looks[claim] + 1 for claim in held if self._is_unattended(claim)}
+            missed_polls = Counter(
+                {claim: missed_polls[claim] + 1 for claim in held if self._is_abandoned(claim)}
             )
             # A site that is still busy with an earlier tick counts as taken too.
             taken = {
                 claim.job
                 for claim in held
                 if claim.lock != self._token
-                and missed_looks[claim] * self._intervals.standby <= self._intervals.takeover
+                and missed_polls[claim] * self._intervals.standby <= self._intervals.takeover
             }
             free = (claim for claim in waiting if claim.job not in taken)
             ready = next(
-                (claim for claim in free if not self._awaits_import(duty, sites[claim.job], tick)), None
+                (claim for claim in free if not self._awaits_import(task, sites[claim.job], tick)), None
             )
             if ready:
-                jobs.patiently(partial(ticks.take, self._database, ready, self._token))
-            elif not waiting or self._crons[duty.line].latest(time.time()) > tick:
+                jobs.persist(partial(ticks.take, self._database, ready, self._token))
+            elif not waiting or self._crons[task.line].latest(time.time()) > tick:
                 return results
             else:
                 jobs.pause(self._intervals.standby)
@@ -201,9 +201,9 @@ class Scheduler:
                 results = self._perform(line, site)
             except Stopping:
                 with suppress(*DATABASE_ERRORS):
-                    ticks.hand_back(self._database, claim.job, claim.tick, self._token)
+                    ticks.release(self._database, claim.job, claim.tick, self._token)
                 raise
-        jobs.patiently(partial(ticks.finish, self._database, claim.job, claim.tick))
+        jobs.persist(partial(ticks.finish, self._database, claim.job, claim.tick))
         return results
 
     def _perform(self, line: str, site: str) -> list[StepResult]:
@@ -221,12 +221,12 @@ class Scheduler:
             return [self._fail(line, site, f"The scheduler could not run it: {type(error).__name__}.")]
 
     def _fail(self, job: str, site: str, detail: str, cause: str | None = None) -> StepResult:
-        self._jobs.patiently(partial(runs.record_failure, self._database, job, site, detail, cause))
+        self._jobs.persist(partial(runs.record_failure, self._database, job, site, detail, cause))
         return StepResult(job, site, "failed", detail, 1)
 
-    def _awaits_import(self, duty: _Duty, site: str, tick: int) -> bool:
+    def _awaits_import(self, task: _Task, site: str, tick: int) -> bool:
         """Whether this training must wait for an import that was due by its tick, and is still to finish."""
-        if duty.line != "train":
+        if task.line != "train":
             return False
 
         def look() -> bool:
@@ -240,11 +240,11 @@ class Scheduler:
             due = self._crons.get("import", importers[0].crons()["import"]).latest(tick)
             return newest is not None and (newest.tick < due or (newest.tick == due and not newest.finished))
 
-        return self._jobs.patiently(look)
+        return self._jobs.persist(look)
 
-    def _is_unattended(self, claim: ticks.Claim) -> bool:
+    def _is_abandoned(self, claim: ticks.Claim) -> bool:
         with suppress(*DATABASE_ERRORS):
-            return not ticks.is_attended(self._database, claim)
+            return not ticks.claimant_is_alive(self._database, claim)
         return False
 
     def _watch(self) -> None:

@@ -50,7 +50,7 @@ def first_claimed_at(connection: sa.Connection, job: str) -> float | None:
     return first
 
 
-def is_attended(database: Database, claim: Claim) -> bool:
+def claimant_is_alive(database: Database, claim: Claim) -> bool:
     return claim.lock is not None and locks.is_held(database, claim.lock)
 
 
@@ -81,7 +81,7 @@ def take(database: Database, claim: Claim, lock: str) -> None:
         connection.execute(unchanged.values(lock=lock, deaths=claim.deaths + (claim.lock is not None)))
 
 
-def hand_back(database: Database, job: str, tick: int, lock: str) -> None:
+def release(database: Database, job: str, tick: int, lock: str) -> None:
     with database.write(patience=2) as connection:
         connection.execute(ticks.update().where(_row(job, tick), ticks.c.lock == lock).values(lock=None))
 
