@@ -48,9 +48,9 @@ def record(database: Database, job: str, site: str | None, *, alone: bool = True
             held.enter_context(locks.hold(database, f"{job} {site}"))
         fail_killed(database)
         # Held while the job lives, so that others can tell a slow job from a dead one.
-        sign_of_life = f"run {secrets.token_hex(8)}"
-        held.enter_context(locks.hold(database, sign_of_life))
-        run = _start(database, job, site, sign_of_life)
+        liveness_lock = f"run {secrets.token_hex(8)}"
+        held.enter_context(locks.hold(database, liveness_lock))
+        run = _start(database, job, site, liveness_lock)
         _started.get([]).append(run)
         try:
             yield run
@@ -78,6 +78,13 @@ def record_failure(
     facts = {"cause": cause} if cause else {}
     with database.write(patience) as connection:
         connection.execute(row.values(status="failed", finished_at=now(), detail=_safe(detail), facts=facts))
+
+
+def mark_failed(database: Database, run_id: int, detail: str, cause: str | None) -> None:
+    """Give an ended run the cause of failure that its own process could not know."""
+    failed = runs.update().values(status="failed", detail=_safe(detail), facts={"cause": cause})
+    with database.write() as connection:
+        connection.execute(failed.where(runs.c.id == run_id))
 
 
 def unfinished(database: Database) -> dict[int, bool]:

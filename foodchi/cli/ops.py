@@ -2,7 +2,6 @@
 
 import os
 import time
-from contextlib import nullcontext
 from dataclasses import asdict
 from typing import Annotated, Literal
 
@@ -47,7 +46,7 @@ def run(
         output.print_json({"steps": steps, "problems": plain([asdict(each) for each in found])})
     else:
         output.print_table([step | {"exit_status": None} for step in steps])
-        for line in problem_lines(found):
+        for line in problem_lines(found, time.time()):
             output.print_line(line)
     statuses = {result.exit_status for result in results} - {0}
     # Status 2 would promise that nothing was changed.
@@ -86,7 +85,6 @@ def schedule(
     from foodchi.db import schema
     from foodchi.db.engine import Database
     from foodchi.ops.monitoring.monitor import Monitor
-    from foodchi.ops.monitoring.reporting import refusal_reported
     from foodchi.ops.scheduling import preflight
     from foodchi.ops.scheduling.jobs import Jobs
     from foodchi.ops.scheduling.scheduler import Scheduler
@@ -94,10 +92,8 @@ def schedule(
     _choose_log_format(json_logs)
     settings = load_config(config, db, site)
     plan = preflight.check_schedule(settings, only)
-    for job, check_site in preflight.CHECKS.items():
-        for name in (name for name in plan.sites[job] if plan.line_for(job, name)):
-            with nullcontext() if check else refusal_reported(settings, job, name):
-                check_site(settings, name)
+    sites = {job: [name for name in names if plan.line_for(job, name)] for job, names in plan.sites.items()}
+    preflight.check_sites(settings, sites, record=not check)
     crons = plan.crons()
     coming = {
         job: [cron.local(tick).isoformat(" ", "minutes") for tick in cron.coming(time.time(), _TICKS_SHOWN)]
@@ -112,7 +108,7 @@ def schedule(
     if not check:
         with Database(settings.database) as watched:
             monitor = Monitor(watched, settings)
-            monitor.await_database()
+            monitor.wait_for_database()
             with schema.open_for_writing(settings.database) as database:
                 Scheduler(Jobs(database, settings, config, unattended=True), monitor, plan).run()
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-_MAX_AILING_PROXIES = 5
+_MAX_PROXIES_SHOWN = 5
 _MAX_DETAIL_WIDTH = 80
 _TIME_KEYS = ("now", "since", "until")
 
@@ -58,17 +58,17 @@ def status(
         raise typer.Exit(1)
 
 
-def problem_lines(problems: Sequence["Problem"]) -> Iterator[str]:
+def problem_lines(problems: Sequence["Problem"], now: float) -> Iterator[str]:
     if problems:
         yield f"{counted(len(problems), 'problem')}:"
     for problem in problems:
         yield f"* {problem.title}. {problem.detail}"
-        yield f"  Since: {problem.when}"
+        yield f"  Since: {problem.when}, {span(now - problem.since)} ago"
         yield f"  Fix: {problem.fix}"
 
 
 def _verdict(found: "Health") -> Iterator[str]:
-    yield from ["OK: nothing is stale or failing."] if found.ok else problem_lines(found.problems)
+    yield from ["OK: nothing is stale or failing."] if found.ok else problem_lines(found.problems, found.now)
     for note in found.notes:
         yield f"Note: {note}"
 
@@ -131,10 +131,10 @@ def _crawl(crawl: "Crawl", now: float) -> Iterator[str]:
     if proxies := [each for each in crawl.proxies if each.proxy != "direct"]:
         states = Counter(each.state for each in proxies)
         yield f"  Proxies: {', '.join(f'{count:,} {state}' for state, count in sorted(states.items()))}."
-        ailing = [each for each in proxies if each.state in ("dead", "resting")]
-        for each in ailing[:_MAX_AILING_PROXIES]:
+        unusable = [each for each in proxies if each.state in ("dead", "resting")]
+        for each in unusable[:_MAX_PROXIES_SHOWN]:
             yield f"    {each.proxy} is {each.state}: {_clipped(each.last_error or 'it was blocked')}"
-        if len(ailing) > _MAX_AILING_PROXIES:
+        if len(unusable) > _MAX_PROXIES_SHOWN:
             yield "    --json lists the rest."
 
 

@@ -170,7 +170,7 @@ def test_an_outage_is_told_once_and_a_short_one_not_at_all(cluster, webhook):
 def test_an_outage_at_the_start_is_told_and_waited_out(cluster, webhook):
     cluster.stop()
     with Database(cluster.url) as database, ThreadPoolExecutor(1) as pool:
-        waiting = pool.submit(monitor_of(database, webhook.url, unreachable_after="0s").await_database)
+        waiting = pool.submit(monitor_of(database, webhook.url, unreachable_after="0s").wait_for_database)
         try:
             wait_until(lambda: webhook.titles)
             assert not waiting.done()

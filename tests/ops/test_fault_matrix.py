@@ -46,13 +46,14 @@ def prepare(rig, job, start_practice=None, users=4):
     if job == "import":
         write_stars()
         rig.tables["sites.demo.import"] = {"source": '"stars.csv"'}
-    elif job == "crawl":
+    elif job != "crawl":
+        with schema.open_for_writing("foodchi.db") as database:
+            add_stars(database, STARS, TITLES, site="demo")
+    else:
         site = start_practice(users=users, recipes=30, list_size=4)
         rig.table |= {"base_url": f'"{site.url}"', "rate": 5000, "retry_wait": '"0.02s"'}
         return site
-    else:
-        with schema.open_for_writing("foodchi.db") as database:
-            add_stars(database, STARS, TITLES, site="demo")
+    return None
 
 
 MISHAPS = {

@@ -35,6 +35,11 @@ def recovery(title: str) -> Message:
     return Message(f"Resolved: {title}", f"Resolved: {title}.\nThere is nothing to do.", "success")
 
 
+def lapse(title: str) -> Message:
+    body = f"{title}, and no run has put that right in a week. The job is not in the config, so it is"
+    return Message(f"No longer watched: {title}", f"{body} taken to be retired until it runs again.", "info")
+
+
 @dataclass(frozen=True)
 class Channel:
     name: str

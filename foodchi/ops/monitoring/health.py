@@ -21,12 +21,13 @@ from foodchi.ops.monitoring.history import PastRun
 from foodchi.ops.monitoring.problems import Problem
 from foodchi.ops.scheduling import plan, presence, ticks
 from foodchi.ops.scheduling.cron import Cron
+from foodchi.wording import span
 
 _LAPSE_SECONDS = 7 * deadlines.DAY
-"""No tick will mend a crawl or an import that is not in the config, so its problems end after this long."""
+"""A crawl or an import that is not in the config may have been retired, so its problems end after this long."""
 
 JobState = Literal["ok", "problem", "running", "waiting", "cancelled", "lapsed"]
-"""A job has a `problem` until a run mends it, even while it runs again. It is `waiting` before its first
+"""A job has a `problem` until a run resolves it, even while it runs again. It is `waiting` before its first
 run, `cancelled` after Ctrl-C, and `lapsed` if it went wrong long ago and is not in the config."""
 
 
@@ -79,6 +80,8 @@ class Health:
     schedulers: list[presence.Presence]
     """The one seen last comes first. One that was stopped cleanly is not listed."""
     problems: list[Problem] = field(default_factory=list)
+    lapsed: list[Problem] = field(default_factory=list)
+    """Problems that never were resolved, of jobs that are taken to be retired."""
     notes: list[str] = field(default_factory=list)
     """Things worth knowing that need no action."""
     jobs: list[JobHealth] = field(default_factory=list)
@@ -111,6 +114,9 @@ class Health:
 def read(database: Database, config: Config, site: str | None = None) -> Health:
     """The health of one site, or of all. Changes nothing."""
     dead = runs.dead(database)
+    training = any(
+        claim.lock and claim.job.startswith(ticks.name("train", "")) for claim in ticks.unfinished(database)
+    )
     with database.read() as connection:
         health = Health(connection.execute(sa.select(now())).scalar_one(), presence.known(connection))
         # A site whose first crawl or import never got going has no row among the sites.
@@ -121,7 +127,7 @@ def read(database: Database, config: Config, site: str | None = None) -> Health:
         named = {*known_since, *config.sites, *config.imports}
         stored = {each.name: each for each in sites.chosen(connection, None if site in named else site)}
         for name in [site] if site else sorted({*named, *stored}):
-            check = _SiteCheck(health, connection, config, name, stored.get(name))
+            check = _SiteCheck(health, connection, config, name, stored.get(name), training)
             check.run(dead, known_since.get(name, health.now))
     if health.schedulers and not health.live_schedulers:
         last = health.schedulers[0]
@@ -157,6 +163,8 @@ class _SiteCheck:
     config: Config
     name: str
     stored: sites.Site | None
+    training: bool
+    """Whether a scheduler is at work on a train tick, for any site."""
 
     def run(self, dead: Collection[int], known_since: float) -> None:
         last_fetched_at = self._add_crawl(self.stored) if self.stored else 0
@@ -165,12 +173,27 @@ class _SiteCheck:
             found = [outcomes.open_problem(past)]
             if job in ("import", "crawl"):
                 found.append(outcomes.streak_without_data(past, self.config.alerts.quiet_crawls))
-                if past and self._has_lapsed(job, past[-1].end):
-                    found.clear()
                 found.append(self._lateness(job, past, last_fetched_at if job == "crawl" else 0))
+                found = self._without_lapsed(job, past, [problem for problem in found if problem])
             elif job == "train" and self.stored:
                 found.append(self._add_lists(self.stored, histories, known_since))
             self._add_job(job, past, [problem for problem in found if problem])
+
+    def _without_lapsed(self, job: str, past: list[PastRun], found: list[Problem]) -> list[Problem | None]:
+        last_end = past[-1].end if past else self.health.now
+        lapsed = [
+            each
+            for each in found
+            if not self._is_configured(job) and self.health.now - max(each.since, last_end) > _LAPSE_SECONDS
+        ]
+        if lapsed:
+            self.health.lapsed += lapsed
+            self.health.notes.append(
+                f"The last {job} of {self.name} was {span(self.health.now - last_end)} ago"
+                f"{'' if lapsed[0].kind == 'overdue' else ', and went wrong'}. "
+                "It is not in the config, so it is taken to be retired."
+            )
+        return [each for each in found if each not in lapsed]
 
     def _add_job(self, job: str, past: list[PastRun], found: list[Problem]) -> None:
         health = self.health
@@ -181,8 +204,10 @@ class _SiteCheck:
         if not (last or found or next_at or self._is_configured(job)):
             return
         state: JobState = "problem" if found else _state_of(last) if last else "waiting"
-        if last and state == "problem" and not found:
-            state = "lapsed" if self._has_lapsed(job, last.end) else "ok"
+        if not found and any((each.job, each.site) == (job, self.name) for each in health.lapsed):
+            state = "lapsed"
+        elif not found and state == "problem":
+            state = "ok"  # Another machine has carried on the work of an interrupted run.
         last_ok_at = next((run.end for run in reversed(past) if outcomes.went_well(run)), None)
         health.jobs.append(JobHealth(self.name, job, state, last, last_ok_at, next_at))
         if last and last.fact("note") and not found:
@@ -194,12 +219,15 @@ class _SiteCheck:
         )
         scheduled_since = ticks.first_claimed_at(self.connection, ticks.name(job, self.name))
         late = timetable.lateness(self.health.now, scheduled_since, progress_at)
-        if late and late.kind == "overdue" and not self._is_configured(job):
-            taken_out_of_config = scheduled_since and self.config.schedule.lines
-            one_off = job == "import" and not timetable.is_regular()
-            if taken_out_of_config or one_off or self._has_lapsed(job, late.since):
-                return None
-        return late
+        if not late or late.kind != "overdue":
+            return late
+        if self._is_configured(job):
+            # An import on the train line cannot start again until a long training has ended.
+            lines = {each.line_for(job, self.name) for each in self.health.live_schedulers}
+            return None if self.training and "train" in lines else late
+        taken_out_of_config = scheduled_since and self.config.schedule.lines
+        one_off = job == "import" and not timetable.is_regular()
+        return None if taken_out_of_config or one_off else late
 
     def _add_crawl(self, site: sites.Site) -> float:
         """Returns when a page was last read."""
@@ -259,6 +287,3 @@ class _SiteCheck:
     def _is_configured(self, job: str) -> bool:
         configured: dict[str, Collection[str]] = {"import": self.config.imports, "crawl": self.config.sites}
         return job in configured and (self.name in configured[job] or bool(self._crons(job)))
-
-    def _has_lapsed(self, job: str, moment: float) -> bool:
-        return not self._is_configured(job) and self.health.now - moment > _LAPSE_SECONDS

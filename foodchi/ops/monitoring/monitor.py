@@ -1,28 +1,23 @@
 """Looks for problems, raises alerts and pings the heartbeat."""
 
-import logging
+import math
 import socket
 import threading
 import time
 from collections.abc import Callable, Collection
 
-import sqlalchemy as sa
-
 from foodchi.config import Config
 from foodchi.db import locks, runs
-from foodchi.db.engine import Database, explain
-from foodchi.db.outages import DATABASE_ERRORS, reason_of
+from foodchi.db.engine import Database
+from foodchi.db.outages import DATABASE_ERRORS, persist, reason_of
 from foodchi.ops.monitoring import channels, health, incidents, problems
 from foodchi.ops.monitoring.health import Health
 from foodchi.ops.monitoring.problems import Problem
 from foodchi.ops.scheduling import ticks
 
-log = logging.getLogger(__name__)
-
-_RETRY_SECONDS = 5
 # Just after PostgreSQL restarts every job looks dead, until it has taken its lock again.
 _LOCKS_RETURN_SECONDS = 5
-# A retry, or the run that makes up for a missed one, may mend these.
+# A retry, or the run that makes up for a missed one, may resolve these.
 _TRANSIENT_KINDS = ("failed", "interrupted", "overdue", "stale")
 
 
@@ -35,16 +30,19 @@ class Monitor:
         self._away_since: float | None = None
         self._told_of_outage: dict[str, str] = {}
 
-    def await_database(self) -> None:
-        """With alerts set up, wait for PostgreSQL: a scheduler that just exited would tell no one."""
-        while self._channels and not self._database.path:
+    def wait_for_database(self) -> None:
+        """With alerts set up, wait for PostgreSQL, since a scheduler that just exited would tell no one."""
+
+        def connect() -> None:
             try:
                 with self._database.read():
-                    return
-            except sa.exc.DBAPIError as error:
-                log.warning("Waiting for %s: %s", self._database, explain(error))
+                    pass
+            except DATABASE_ERRORS as error:
                 self._note_outage(error)
-            time.sleep(_RETRY_SECONDS)
+                raise
+
+        if self._channels and not self._database.path:
+            persist(connect, math.inf)
 
     def after_tick(self) -> Health | None:
         """Send what is news, and ping the heartbeat if `status` would find no problem."""
@@ -54,7 +52,7 @@ class Monitor:
         return found
 
     def check(self, write: Callable[[], None] = lambda: None, *, always_read: bool = False) -> Health | None:
-        """Send what is news. Returns None if the database is away, or if no one is listening.
+        """Send what is news. Returns None if the database is away, or if no alert URL is set.
 
         `write` goes first, since a database that can be read but not written, as on a full disk, is away too.
         """
@@ -81,13 +79,14 @@ class Monitor:
                 problem for problem in found.problems if not _may_resolve_itself(problem, found, under_way)
             ]
             for channel in self._channels:
-                incidents.report(database, channel, settled, {problem.subject for problem in found.problems})
+                incidents.report(database, channel, settled, found)
         return found
 
     def _note_outage(self, error: Exception) -> None:
         self._away_since = self._away_since or time.time()
         if time.time() - self._away_since >= self._config.alerts.unreachable_after.total_seconds():
-            problem = outage(f"{self._database}: {reason_of(error)}", self._away_since)
+            reason = f"{self._database}: {reason_of(error)}"
+            problem = problems.make("database", reason, self._away_since, host=socket.gethostname())
             for channel in self._channels:
                 if channel.name not in self._told_of_outage and channel.send(channels.alert(problem)):
                     self._told_of_outage[channel.name] = problem.title
@@ -100,18 +99,14 @@ class Monitor:
                 del self._told_of_outage[channel.name]
 
 
-def outage(reason: str, since: float) -> Problem:
-    return problems.make("database", reason, since, host=socket.gethostname())
-
-
 def _may_resolve_itself(problem: Problem, found: Health, under_way: Collection[ticks.Claim]) -> bool:
-    """Whether a live scheduler has a tick under way that may yet mend the problem."""
+    """Whether a live scheduler has a tick under way that may yet resolve the problem."""
     if problem.kind not in _TRANSIENT_KINDS or not (problem.job and problem.site):
         return False
     lines = {scheduler.line_for(problem.job, problem.site) for scheduler in found.live_schedulers}
     names = {ticks.name(line, problem.site) for line in lines if line}
     claims = [claim for claim in under_way if claim.job in names]
-    # Ticks may follow one another with no pause, so a problem gets only one tick to be mended in.
+    # Ticks may follow one another with no pause, so a problem gets only one tick in which to be resolved.
     if problem.kind == "failed":
         return any(claim.claimed_at <= problem.since for claim in claims)
     runs_of_job = (run for run in found.runs if (run.job, run.site) == (problem.job, problem.site))

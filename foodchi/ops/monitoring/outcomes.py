@@ -24,7 +24,9 @@ def judge(run: PastRun) -> Problem | None:
     if run.status == "running" or was_cancelled(run):
         return None
     if run.status != "ok":
-        return problems.of_run(run, "killed" if run.detail == KILLED else run.fact("cause"), run.detail or "")
+        # `reason` is the detail without the job's own advice, which would come on top of the problem's fix.
+        detail = run.fact("reason") or run.detail or ""
+        return problems.of_run(run, "killed" if run.detail == KILLED else run.fact("cause"), detail)
     shortfall = _SHORTFALLS[run.job](run) if run.job in _SHORTFALLS else None
     return problems.of_run(run, *shortfall) if shortfall else None
 
@@ -38,7 +40,7 @@ def was_cancelled(run: PastRun) -> bool:
 
 
 def open_problem(history: Sequence[PastRun]) -> Problem | None:
-    """The latest problem that no run has mended, dated from when it first appeared."""
+    """The latest problem that no run has resolved, dated from when it first appeared."""
     judged = [(run, judge(run)) for run in reversed(history)]
     sound = [run for run, problem in judged if not problem and run.status in ("ok", "running")]
     unresolved = [
@@ -105,11 +107,11 @@ def _crawl_shortfall(run: PastRun) -> tuple[str, str] | None:
     pages = _essential(run)
     missed = pages["blocked"] + pages["failed"]
     tried = missed + pages["done"]
-    site_is_ailing = missed >= MIN_MISSED and missed > MAX_MISSED_SHARE * tried
+    site_is_failing = missed >= MIN_MISSED and missed > MAX_MISSED_SHARE * tried
     night_was_bad = missed >= max(
         MIN_MISSED_IN_ONE_CRAWL, MAX_MISSED_SHARE_IN_ONE_CRAWL * (missed + pages["read"])
     )
-    if site_is_ailing or night_was_bad:
+    if site_is_failing or night_was_bad:
         cause, ending = (
             ("blocked", "were blocked") if pages["blocked"] > pages["failed"] else ("errors", "gave errors")
         )
@@ -124,7 +126,8 @@ def _crawl_shortfall(run: PastRun) -> tuple[str, str] | None:
 def _import_shortfall(run: PastRun) -> tuple[str, str] | None:
     rows, bad = run.fact("rows") or 0, run.fact("bad_rows") or 0
     if rows and (bad == rows or (bad >= MIN_MISSED and bad > MAX_MISSED_SHARE * rows)):
-        return "bad-rows", f"It skipped {bad:,} of {counted(rows, 'row')} as bad."
+        where = f" They are in {' and '.join(run.fact('rejects'))}." if run.fact("rejects") else ""
+        return "bad-rows", f"It skipped {bad:,} of {counted(rows, 'row')} as bad.{where}"
     return None
 
 
@@ -136,7 +139,7 @@ _SHORTFALLS = {"crawl": _crawl_shortfall, "import": _import_shortfall, "train": 
 
 
 def _essential(run: PastRun) -> Counter[str]:
-    """The crawl's counts of the pages that hold stars or lead to them. Other pages are a bonus."""
+    """The crawl's counts of the pages that hold stars or lead to them. Lists can be made without the other pages."""
     return Counter(run.fact("essential") or {})
 
 

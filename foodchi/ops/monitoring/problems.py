@@ -10,7 +10,7 @@ from foodchi.ops.monitoring.history import PastRun
 @dataclass(frozen=True)
 class Problem:
     subject: str
-    """What is ailing, like "crawl foodcom". It has recovered only when it has no problem of any kind."""
+    """What has the problem, like "crawl foodcom". It has recovered only when it has no problem of any kind."""
     kind: str
     """A stable word for the cause, for programs to key on."""
     site: str | None
@@ -34,12 +34,12 @@ class _Cause(NamedTuple):
     subject: str = "{job} {site}"
 
 
-# Keyed by cause. A job's own causes are the words that it leaves in `facts["cause"]`.
+# A job names its cause by leaving one of these keys in `facts["cause"]`.
 _CAUSES = {
     "failed": _Cause(
         "failed",
         "The {job} job for {site} failed",
-        "Mend the cause, then run {command}. The log is on {host}.",
+        "Fix the cause, then run {command}. The log is on {host}.",
     ),
     "bad-input": _Cause(
         "failed", "The {job} job for {site} refused its input", "Correct that on {host}, then run {command}."
@@ -94,7 +94,7 @@ _CAUSES = {
     "layout": _Cause(
         "layout",
         "The layout of {site} has changed",
-        "Try the saved page with `foodchi parse`, then upgrade foodchi or mend the parser.",
+        "Try the saved page with `foodchi parse`, then upgrade foodchi or fix the parser.",
     ),
     "removals": _Cause(
         "removals",
@@ -104,7 +104,7 @@ _CAUSES = {
     "robots": _Cause(
         "robots",
         "The robots.txt of {site} stops the crawl",
-        "Ask the site for leave to crawl it, or for an export to load with `foodchi import`.",
+        "Ask the site for permission to crawl it, or for an export to load with `foodchi import`.",
     ),
     "no-list": _Cause(
         "no-list",
@@ -120,7 +120,7 @@ _CAUSES = {
     "bad-rows": _Cause(
         "bad-rows",
         "The import of {site} skips many rows",
-        "See why in the .rejects.jsonl file on {host}, correct the source, then run {command}.",
+        "See why in the rejects file on {host}, correct the source, then run {command}.",
     ),
     "empty": _Cause(
         "empty",
@@ -152,7 +152,7 @@ _CAUSES = {
     "untrainable": _Cause(
         "stale",
         "Training makes no lists for {site}",
-        "Mend what it names, then run {command}.",
+        "Fix that, then run {command}.",
         "lists {site}",
     ),
     "held": _Cause(

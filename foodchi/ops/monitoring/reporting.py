@@ -1,8 +1,8 @@
 """Makes a job that someone else started, by hand or from their own cron, as visible as a scheduled one."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
+import socket
+import time
 
 import sqlalchemy as sa
 
@@ -12,50 +12,63 @@ from foodchi.db.engine import Database
 from foodchi.db.outages import DATABASE_ERRORS, reason_of
 from foodchi.db.tables import core
 from foodchi.errors import BadInputError, FoodchiError
+from foodchi.ops.monitoring import problems
 
 log = logging.getLogger(__name__)
 
 _PATIENCE_SECONDS = 2
 
 
-@contextmanager
-def refusal_reported(config: Config, job: str, site: str) -> Iterator[None]:
-    """If the block refuses to start the job, record that as a failed run, and send the alert."""
-    try:
-        yield
-    except FoodchiError as error:
-        report(config, (job, site, error))
-        raise
-
-
 def report(config: Config, refusal: tuple[str, str, FoodchiError] | None = None) -> None:
-    """Record the refusal of a job for a site, if there was one, and send the alerts that are due.
+    """Send the alerts that are due. `refusal` is a job, its site, and the error that kept it from starting.
 
-    It creates no database, and its own trouble never hides the job's.
+    This creates no database and raises nothing, so that its own trouble never hides the job's.
     """
     if not (refusal or config.alerts.urls):
         return
     try:
-        with Database(config.database) as database:
-            if schema.stored_format(database) != schema.FORMAT:
-                return
-            if refusal:
-                _record(database, config, *refusal)
-            if config.alerts.urls:
-                from foodchi.ops.monitoring.monitor import Monitor
-
-                Monitor(database, config).check()
-    except (FoodchiError, OSError, *DATABASE_ERRORS) as error:
-        if config.alerts.urls and not refusal:
-            log.warning("Could not look for problems to report: %s", reason_of(error))
+        try:
+            _record_and_check(config, refusal)
+        except BadInputError:
+            raise
+        except (FoodchiError, *DATABASE_ERRORS) as error:
+            report_outage(config, reason_of(error))
+    except (BadInputError, OSError) as error:
+        if config.alerts.urls and not (refusal and str(error) == str(refusal[2])):
+            log.warning("Could not send alerts: %s", error)
 
 
-def _record(database: Database, config: Config, job: str, site: str, error: FoodchiError) -> None:
+def report_outage(config: Config, reason: str) -> None:
+    """Alert that the database is away. Nothing can record that it was told, so every caller tells it."""
+    if config.alerts.urls:
+        from foodchi.ops.monitoring import channels
+
+        problem = problems.make("database", reason, time.time(), host=socket.gethostname())
+        for channel in channels.from_settings(config.alerts):
+            channel.send(channels.alert(problem))
+
+
+def _record_and_check(config: Config, refusal: tuple[str, str, FoodchiError] | None) -> None:
+    with Database(config.database) as database:
+        if schema.stored_format(database) != schema.FORMAT:
+            return
+        if refusal:
+            job, site, error = refusal
+            if _is_known(database, config, job, site):
+                cause = "bad-input" if isinstance(error, BadInputError) else None
+                runs.record_failure(database, job, site, str(error), cause, _PATIENCE_SECONDS)
+        if config.alerts.urls:
+            from foodchi.ops.monitoring.monitor import Monitor
+
+            Monitor(database, config).check()
+
+
+def _is_known(database: Database, config: Config, job: str, site: str) -> bool:
+    """A mistyped name must not become a site with a problem."""
+    from foodchi.crawler.sites import site_names
+
+    if site in {*config.imports, *config.sites} or (job == "crawl" and site in site_names()):
+        return True
+    stored = sa.exists().where(core.sites.c.name == site) | sa.exists().where(core.runs.c.site == site)
     with database.read() as connection:
-        has_run = connection.scalar(
-            sa.select(sa.exists().where(core.runs.c.site == site, core.runs.c.job == job))
-        )
-    # A mistyped name must not become a site with a problem.
-    if has_run or site in (config.imports if job == "import" else config.sites):
-        cause = "bad-input" if isinstance(error, BadInputError) else None
-        runs.record_failure(database, job, site, str(error), cause, _PATIENCE_SECONDS)
+        return bool(connection.scalar(sa.select(stored)))

@@ -71,7 +71,7 @@ class Jobs:
         return [self.perform(Step("crawl", site, arguments, budget + _CRAWL_MARGIN))]
 
     def train(self, site: str) -> list[StepResult]:
-        """Map and train. If mapping fails, training still works with the dishes that there are."""
+        """Map titles to dishes, then train. If mapping fails, training still works with the dishes that there are."""
         if site not in self.persist(self.stored_sites):
             return []
         return [
@@ -87,7 +87,7 @@ class Jobs:
         settings = self.config.schedule
         result = self._attempt(step)
         for retry in range(settings.retries if self.unattended else 0):
-            # A site that blocks us must be left alone, and bad input does not mend itself.
+            # A site that blocks us must be left alone, and bad input does not correct itself.
             if result.exit_status in (0, BadInputError.exit_status, StoppedError.exit_status):
                 break
             delay = settings.retry_delay.total_seconds() * 2**retry
@@ -120,7 +120,7 @@ class Jobs:
     def _environment(self) -> dict[str, str]:
         # Anyone on the machine can read a command line, and the URL may hold a password.
         environment = os.environ | {"FOODCHI_DB": self.database.target}
-        # The job must send no alert itself, since a retry may yet mend its failure.
+        # The job must send no alert itself, since a retry may yet succeed.
         environment["FOODCHI_ALERTS__URLS"] = "[]"
         if self.config_file:
             environment["FOODCHI_CONFIG"] = str(self.config_file.resolve())
@@ -150,9 +150,7 @@ class Jobs:
             return result(run.status, run.detail, exit_status)
         cause, detail = _diagnose(step, ending)
         if run:
-            failed = runs.update().values(status="failed", detail=detail, facts={"cause": cause})
-            with self.database.write() as connection:
-                connection.execute(failed.where(runs.c.id == run.id))
+            run_records.mark_failed(self.database, run.id, detail, cause)
         else:
             run_records.record_failure(self.database, step.job, step.site, detail, cause)
         return result("failed", detail, exit_status)

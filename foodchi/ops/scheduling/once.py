@@ -1,6 +1,5 @@
 """One pass of import, crawl, etl and train."""
 
-import time
 from pathlib import Path
 
 from foodchi.config import Config
@@ -8,10 +7,9 @@ from foodchi.db import schema
 from foodchi.db.engine import Database
 from foodchi.db.outages import DATABASE_ERRORS, reason_of
 from foodchi.errors import BadInputError, FoodchiError, NotFoundError
-from foodchi.ops.monitoring import channels
-from foodchi.ops.monitoring.monitor import Monitor, outage
+from foodchi.ops.monitoring.monitor import Monitor
 from foodchi.ops.monitoring.problems import Problem
-from foodchi.ops.monitoring.reporting import refusal_reported
+from foodchi.ops.monitoring.reporting import report_outage
 from foodchi.ops.scheduling import plan, preflight
 from foodchi.ops.scheduling.jobs import Jobs, StepResult
 
@@ -19,10 +17,7 @@ from foodchi.ops.scheduling.jobs import Jobs, StepResult
 def run_once(config: Config, config_file: Path | None) -> tuple[list[StepResult], list[Problem]]:
     """Returns how each step went, and the problems that stand afterwards."""
     sites = plan.from_config(config).sites
-    for job, check in preflight.CHECKS.items():
-        for site in sites[job]:
-            with refusal_reported(config, job, site):
-                check(config, site)
+    preflight.check_sites(config, sites, record=True)
     brings_data = bool(sites["import"] or sites["crawl"])
     with _open(config, create=brings_data) as database:
         jobs, monitor = Jobs(database, config, config_file, unattended=False), Monitor(database, config)
@@ -48,17 +43,12 @@ def _open(config: Config, *, create: bool) -> Database:
     except BadInputError:
         raise
     except FoodchiError as error:
-        _report_outage(config, str(error))
+        report_outage(config, str(error))
         raise
 
 
 def _report_early_end(config: Config, monitor: Monitor, error: BaseException) -> None:
     if isinstance(error, DATABASE_ERRORS):
-        _report_outage(config, reason_of(error))
+        report_outage(config, reason_of(error))
     elif error.args == ("SIGTERM",):
         monitor.check()
-
-
-def _report_outage(config: Config, reason: str) -> None:
-    for channel in channels.from_settings(config.alerts):
-        channel.send(channels.alert(outage(reason, time.time())))

@@ -31,9 +31,9 @@ class Intervals:
     """In seconds."""
 
     check: float = 30
-    """Between looks for problems."""
+    """Between checks for problems."""
     standby: float = 2
-    """Between looks at the ticks that other schedulers have."""
+    """Between polls of the ticks that other schedulers have claimed."""
     takeover: float = 15
     """How long a scheduler's lock must stay free before it counts as dead. A live one takes its lock again
     after PostgreSQL restarts."""
@@ -122,7 +122,7 @@ class Scheduler:
         log.info(
             "Catching up with the %s that was due at %s", task.name, self._crons[task.line].local(latest)
         )
-        # This comes before the first look for problems, which then knows that they are being mended.
+        # This comes before the first check for problems, which then holds back alerts that it may resolve.
         with suppress(*DATABASE_ERRORS):
             ticks.announce(self._database, behind, latest)
         return latest - 1
@@ -149,7 +149,7 @@ class Scheduler:
     def _join_crawl(self, task: _Task) -> list[StepResult]:
         assert task.site
         results = self._perform("crawl", task.site)
-        # A tick that came meanwhile had its crawl. A site that has just blocked us gets no second one.
+        # This crawl also counts for ticks that came during it, so a site that blocked us is left alone.
         self._handled[task] = covered = self._crons["crawl"].latest(time.time())
         self._jobs.persist(partial(ticks.announce, self._database, [task.name], covered))
         self._jobs.persist(partial(ticks.finish, self._database, task.name, covered))
@@ -158,7 +158,7 @@ class Scheduler:
     def _share(self, task: _Task, sites: dict[str, str], tick: int) -> list[StepResult]:
         """Take one site at a time, and stand by for those that others have, until all are done."""
         jobs, results = self._jobs, []
-        # Counted in looks rather than by the clock, so that time without the database does not count.
+        # Counted in polls rather than by the clock, so that time without the database does not count.
         missed_polls: Counter[ticks.Claim] = Counter()
         while True:
             unfinished = jobs.persist(partial(ticks.unfinished, self._database))

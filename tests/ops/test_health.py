@@ -1,13 +1,18 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
 
+from foodchi import credentials
 from foodchi.config import Config
 from foodchi.db import runs
-from foodchi.ops.monitoring import health
-from tests.ops.helpers import STARS, TITLES, add_run, sign_in
+from foodchi.errors import FoodchiError
+from foodchi.ops.monitoring import health, problems
+from foodchi.ops.monitoring.monitor import Monitor
+from foodchi.ops.scheduling import ticks
+from tests.ops.helpers import STARS, TITLES, add_run, claim_tick, sign_in
 from tests.support import add_stars, query
 
 DAY = 86400
@@ -131,3 +136,110 @@ def test_status_loads_no_heavy_library(cli):
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert "sqlalchemy" in loaded
     assert not loaded & {"alembic", "apprise", "apscheduler", "numpy", "pyarrow", "requests", "scrapy"}
+
+
+def nightly(database, job, first, last, every=DAY, **facts):
+    """Good runs, from `first` days ago to `last` days ago."""
+    for ago in range(int(first * DAY), int(last * DAY) - 1, -every):
+        add_run(database, job, "ok", ago, **facts)
+
+
+@pytest.mark.parametrize(
+    ("runs_from", "runs_until", "every", "config", "found"),
+    [
+        (10, 5, DAY, {}, ["overdue"]),
+        (5, 5, DAY, {}, ["overdue"]),
+        (10, 1, DAY, {}, []),
+        (27, 6, 7 * DAY, {}, []),
+        (30, 9, 7 * DAY, {}, ["overdue"]),
+        (10, 5, DAY, {"alerts": {"overdue_after": "6d"}}, []),
+        (5, 5, DAY, {"sites": {"demo": {}}, "schedule": {"crawl": "@weekly"}}, []),
+        (1.4, 1.4, DAY, {"sites": {"demo": {}}, "schedule": {"crawl": "@daily"}}, ["overdue"]),
+        (30, 20, DAY, {"sites": {"demo": {}}}, ["overdue"]),
+    ],
+)
+def test_a_crawl_is_due_by_its_cron_line_or_else_by_its_past(
+    database, runs_from, runs_until, every, config, found
+):
+    nightly(database, "crawl", runs_from, runs_until, every)
+    assert kinds(database, **config) == found
+
+
+def test_only_a_regular_import_can_be_overdue(database):
+    nightly(database, "import", 4, 3, site="once")
+    nightly(database, "import", 9, 3, site="nightly")
+    assert [each.title for each in health.read(database, Config()).problems] == [
+        "The import of nightly is overdue"
+    ]
+
+
+@pytest.mark.parametrize(("job", "status"), [("import", "failed"), ("crawl", "ok")])
+def test_a_job_that_is_not_in_the_config_lapses_and_is_not_called_resolved(database, webhook, job, status):
+    add_run(database, job, status, 6 * DAY)
+    monitor = Monitor(database, Config(alerts={"urls": [webhook.url]}))
+    [problem] = monitor.check().problems
+    execute(
+        database,
+        f"UPDATE fc_runs SET started_at = started_at - {4 * DAY}, finished_at = finished_at - {4 * DAY}",
+    )
+    found = monitor.check()
+    assert (found.ok, found.jobs[0].state) == (True, "lapsed")
+    assert found.notes[0].startswith(f"The last {job} of demo was 10 days ago")
+    assert webhook.titles == [problem.title, f"No longer watched: {problem.title}"]
+
+
+def test_an_import_that_waits_for_a_long_training_is_not_overdue(database):
+    sign_in(database, train="*/5 * * * *", sites={"import": ["demo"]})
+    add_run(database, "import", "ok", 3 * 3600)
+    claim_tick(database, "train other", 1, "a scheduler")
+    assert kinds(database) == []
+    ticks.finish(database, "train other", 1)
+    assert kinds(database) == ["overdue"]
+
+
+@pytest.mark.parametrize("job", ["import", "crawl"])
+def test_a_job_that_hangs_is_a_problem_once_the_next_is_overdue(database, job):
+    with runs.record(database, job, "demo"):
+        assert kinds(database) == []
+        execute(database, f"UPDATE fc_runs SET started_at = started_at - {3 * DAY}")
+        assert kinds(database) == ["stalled"]
+
+
+@pytest.mark.parametrize(
+    ("essential", "found"),
+    [
+        ({"done": 112, "failed": 74, "read": 112}, ["errors"]),
+        ({"done": 15, "blocked": 8, "unread": 160, "read": 15}, ["blocked"]),
+        ({"done": 90_000, "failed": 300, "read": 700}, ["errors"]),
+        ({"done": 1, "disallowed": 40}, ["robots"]),
+        ({"done": 184, "failed": 2, "read": 184}, []),
+        ({"done": 90_000, "failed": 40, "read": 0}, []),
+        ({"done": 186}, []),
+    ],
+)
+def test_a_crawl_that_ends_cleanly_is_judged_by_its_pages(database, essential, found):
+    add_run(database, "crawl", "ok", 60, essential=essential, new_stars=1)
+    assert kinds(database) == found
+
+
+def test_imports_that_keep_reading_nothing_are_a_problem(database):
+    nightly(database, "import", 2, 1, rows=0)
+    assert kinds(database) == []
+    nightly(database, "import", 0, 0, rows=0)
+    assert kinds(database) == ["empty"]
+
+
+def test_no_run_stores_a_password_that_foodchi_was_given(database):
+    url = "mysql://app:pa55-w0rd@db.example/app"
+    credentials.admit(["source"], url)
+    with pytest.raises(FoodchiError), runs.record(database, "import", "demo") as run:
+        run.facts["sources"] = [{"url": url}]
+        raise FoodchiError(f"Cannot read {url}.")
+    runs.record_failure(database, "import", "demo", url)
+    stored = str(query(database, "SELECT detail, facts FROM fc_runs"))
+    assert stored.count("app:***@") == 3 and "pa55" not in stored
+
+
+def test_the_manual_names_every_kind_of_problem():
+    manual = (Path(__file__).parents[2] / "docs" / "alerts.md").read_text()
+    assert [cause.kind for cause in problems._CAUSES.values() if f"| `{cause.kind}` |" not in manual] == []
