@@ -24,7 +24,7 @@ from foodchi.ops.scheduling.cron import Cron
 from foodchi.wording import span
 
 _LAPSE_SECONDS = 7 * deadlines.DAY
-"""A crawl or an import that is not in the config may have been retired, so its problems end after this long."""
+"""A crawl or an import that is not in the config may have been retired, so its problems lapse after this."""
 
 JobState = Literal["ok", "problem", "running", "waiting", "cancelled", "lapsed"]
 """A job has a `problem` until a run resolves it, even while it runs again. It is `waiting` before its first
@@ -174,26 +174,24 @@ class _SiteCheck:
             if job in ("import", "crawl"):
                 found.append(outcomes.streak_without_data(past, self.config.alerts.quiet_crawls))
                 found.append(self._lateness(job, past, last_fetched_at if job == "crawl" else 0))
-                found = self._without_lapsed(job, past, [problem for problem in found if problem])
+                if past and self._lapse(job, past[-1], [problem for problem in found if problem]):
+                    found.clear()
             elif job == "train" and self.stored:
                 found.append(self._add_lists(self.stored, histories, known_since))
             self._add_job(job, past, [problem for problem in found if problem])
 
-    def _without_lapsed(self, job: str, past: list[PastRun], found: list[Problem]) -> list[Problem | None]:
-        last_end = past[-1].end if past else self.health.now
-        lapsed = [
-            each
-            for each in found
-            if not self._is_configured(job) and self.health.now - max(each.since, last_end) > _LAPSE_SECONDS
-        ]
-        if lapsed:
-            self.health.lapsed += lapsed
-            self.health.notes.append(
-                f"The last {job} of {self.name} was {span(self.health.now - last_end)} ago"
-                f"{'' if lapsed[0].kind == 'overdue' else ', and went wrong'}. "
-                "It is not in the config, so it is taken to be retired."
-            )
-        return [each for each in found if each not in lapsed]
+    def _lapse(self, job: str, last: PastRun, found: list[Problem]) -> bool:
+        """If the job seems retired, note its problems as lapsed. Returns whether it did."""
+        health, latest = self.health, max([last.end, *(problem.since for problem in found)])
+        if not found or self._is_configured(job) or health.now - latest <= _LAPSE_SECONDS:
+            return False
+        health.lapsed += found
+        health.notes.append(
+            f"The last {job} of {self.name} was {span(health.now - last.end)} ago"
+            f"{'' if found[0].kind == 'overdue' else ', and went wrong'}. "
+            "It is not in the config, so it is taken to be retired."
+        )
+        return True
 
     def _add_job(self, job: str, past: list[PastRun], found: list[Problem]) -> None:
         health = self.health

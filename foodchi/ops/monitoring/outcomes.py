@@ -139,7 +139,7 @@ _SHORTFALLS = {"crawl": _crawl_shortfall, "import": _import_shortfall, "train": 
 
 
 def _essential(run: PastRun) -> Counter[str]:
-    """The crawl's counts of the pages that hold stars or lead to them. Lists can be made without the other pages."""
+    """The crawl's counts of the pages that hold stars or lead to them."""
     return Counter(run.fact("essential") or {})
 
 

@@ -10,7 +10,7 @@ from foodchi.ops.monitoring.history import PastRun
 @dataclass(frozen=True)
 class Problem:
     subject: str
-    """What has the problem, like "crawl foodcom". It has recovered only when it has no problem of any kind."""
+    """What has the problem, like "crawl foodcom". It recovers only when it has no problem of any kind."""
     kind: str
     """A stable word for the cause, for programs to key on."""
     site: str | None

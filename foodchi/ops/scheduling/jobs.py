@@ -71,7 +71,7 @@ class Jobs:
         return [self.perform(Step("crawl", site, arguments, budget + _CRAWL_MARGIN))]
 
     def train(self, site: str) -> list[StepResult]:
-        """Map titles to dishes, then train. If mapping fails, training still works with the dishes that there are."""
+        """Run etl, then train. If etl fails, training still works with the dishes that are mapped."""
         if site not in self.persist(self.stored_sites):
             return []
         return [
