@@ -44,9 +44,10 @@ def test_run_with_nothing_to_do_says_so_and_creates_nothing(cli):
     assert "[sites.xiachufang]" in cli("run", status=2).err
 
 
-def test_run_alerts_when_it_cannot_reach_the_database(cli, webhook):
+@pytest.mark.parametrize("command", ["run", "train"])
+def test_a_job_alerts_when_it_cannot_reach_the_database(cli, webhook, command):
     write_config(f'[alerts]\nurls = ["{webhook.url}"]')
-    cli("run", "--db", f"postgresql://me:{SECRET}@127.0.0.1:{free_port()}/foodchi", status=1)
+    cli(command, "--db", f"postgresql://me:{SECRET}@127.0.0.1:{free_port()}/foodchi", status=1)
     assert len(webhook.alerts) == 1 and "unreachable" in webhook.titles[0]
     assert SECRET not in str(webhook.alerts)
 
@@ -68,6 +69,11 @@ def test_run_alerts_when_it_cannot_reach_the_database(cli, webhook):
         ('db = "x.db"\n[schedule]\ncrawl = "@daily"', "no site to crawl"),
         ('db = "x.db"\n[schedule]\ncrawl = "@daily"\n[sites.xiachufan]', "no site 'xiachufan'"),
         ('db = "x.db"\n[schedule]\ncrawl = "@daily"\n[sites.foodcom]\nproxies = "none.txt"', "none.txt"),
+        ('db = "x.db"\n[schedule]\ncrawl = "@daily"\n[sites."https://example.org"]', '[sites."example.org"]'),
+        ('db = "x.db"\n[schedule]\nimport = "@daily"', "no site to import"),
+        (f'db = "x.db"\n{TRAIN}[sites.app.import]', "names nothing to import"),
+        (f'db = "x.db"\n{TRAIN}[sites.app.import]\nsource = "-"', "standard input"),
+        (f'db = "x.db"\n{TRAIN}[sites.app.import]\nsource = "a.csv"\ndry_run = true', "dry_run"),
     ],
 )
 def test_a_bad_config_is_refused_at_the_start(cli, config, advice):
@@ -107,3 +113,18 @@ def test_schedule_catches_up_logs_json_and_stops_on_sigterm(webhook):
     assert {"foodchi.ops.scheduling.scheduler", "foodchi.progress"} <= loggers and SECRET not in err
     assert query("x.db", "SELECT job, status FROM runs ORDER BY id") == [("etl", "ok"), ("train", "ok")]
     assert query("x.db", "SELECT * FROM fc_schedulers") == []
+
+
+def test_a_scheduler_that_is_refused_at_its_start_leaves_a_problem_and_a_check_does_not(cli, webhook):
+    cli("migrate")
+    write_config(f"""
+        db = "foodchi.db"
+        schedule.crawl = "@daily"
+        sites.foodcom.proxies = "none.txt"
+        alerts.urls = ["{webhook.url}"]
+    """)
+    cli("schedule", "--check", status=2)
+    cli("status", "--check")
+    cli("schedule", status=2)
+    assert "none.txt" in cli("status", "--check", status=1).out
+    assert webhook.titles == ["The crawl job for foodcom refused its input"]

@@ -131,7 +131,11 @@ def test_lists_follow_the_site_through_a_restart_and_a_kill(cluster, start_pract
         assert set(query(database, "SELECT user_id, recipe_id FROM stars")) == site.world.stars()
         assert starred not in {(user, recipe) for user, _, recipe, _ in second}
         assert len(first) == len(second) == 8 * 5
-        assert answers == [first, second]
+        # Between the two trainings, the new star leaves its user's list.
+        assert (len(answers), answers[0], answers[2]) == (3, first, second)
+        assert [(row[0], row[2]) for row in answers[1]] == [
+            (row[0], row[2]) for row in first if (row[0], row[2]) != starred
+        ]
         assert (fleet.count("crawl", "ok"), fleet.count("train", "ok")) == (4, 3)
         assert scalar(database, "SELECT count(*) FROM model_runs WHERE level = 'recipe'") == 2
         assert webhook.alerts == []

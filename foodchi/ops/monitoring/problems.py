@@ -39,10 +39,12 @@ _CAUSES = {
     "failed": _Cause(
         "failed",
         "The {job} job for {site} failed",
-        "Fix the cause, then run {command}. The log is on {host}.",
+        "Fix the cause, then run {command}. The log is on the host {host}.",
     ),
     "bad-input": _Cause(
-        "failed", "The {job} job for {site} refused its input", "Correct that on {host}, then run {command}."
+        "failed",
+        "The {job} job for {site} refused its input",
+        "Correct that on the host {host}, then run {command}.",
     ),
     "killed": _Cause(
         "failed",
