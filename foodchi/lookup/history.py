@@ -6,37 +6,29 @@ import sqlalchemy as sa
 
 from foodchi.db.sites import Site
 from foodchi.db.tables.core import runs
-from foodchi.db.tables.lists import model_runs
-
-_MOST_TRIALS = 600
-
-
-class Run(NamedTuple):
-    id: int
-    job: str
-    site: str | None
-    status: str
-    started_at: float
-    finished_at: float | None
-    detail: str | None
+from foodchi.db.tables.lists import list_results, model_runs
 
 
 class Trial(NamedTuple):
     """A model as it did on held-out data in one training run."""
 
-    version_id: int
     trained_at: float
     model: str
-    won: bool
     ndcg: float
     ndcg_low: float | None
     ndcg_high: float | None
     coverage: float | None
+    overlap: float | None
 
 
-def newest_runs(connection: sa.Connection, site: Site, top: int) -> list[Run]:
-    query = sa.select(*runs.c[Run._fields]).where((runs.c.site == site.name) | runs.c.site.is_(None))
-    return [Run(*row) for row in connection.execute(query.order_by(runs.c.id.desc()).limit(top))]
+class Result(NamedTuple):
+    """How a version of the lists did on the likes that came while it was live."""
+
+    trained_at: float
+    model: str
+    users: int
+    hit_rate: float | None
+    popular_hit_rate: float | None
 
 
 def last_mapped(connection: sa.Connection, site: Site) -> float | None:
@@ -47,11 +39,21 @@ def last_mapped(connection: sa.Connection, site: Site) -> float | None:
     return finished_at
 
 
-def trials(connection: sa.Connection, site: Site, level: str) -> list[Trial]:
-    """The newest comparison first, and in each the best model first."""
-    query = (
-        sa.select(*model_runs.c[Trial._fields])
-        .where(model_runs.c.site_id == site.id, model_runs.c.level == level, model_runs.c.ndcg.is_not(None))
-        .order_by(model_runs.c.version_id.desc(), model_runs.c.ndcg.desc())
+def newest_trials(connection: sa.Connection, site: Site, level: str) -> list[Trial]:
+    """The newest comparison of models, best first."""
+    scored = (
+        (model_runs.c.site_id == site.id) & (model_runs.c.level == level) & model_runs.c.ndcg.is_not(None)
     )
-    return [Trial(*row) for row in connection.execute(query.limit(_MOST_TRIALS))]
+    newest = connection.scalar(sa.select(sa.func.max(model_runs.c.version_id)).where(scored))
+    query = sa.select(*model_runs.c[Trial._fields]).where(scored, model_runs.c.version_id == newest)
+    return [Trial(*row) for row in connection.execute(query.order_by(model_runs.c.ndcg.desc()))]
+
+
+def newest_results(connection: sa.Connection, site: Site, level: str, top: int) -> list[Result]:
+    """The results of the last `top` versions that were replaced, oldest first."""
+    query = (
+        sa.select(*list_results.c[Result._fields])
+        .where(list_results.c.site_id == site.id, list_results.c.level == level)
+        .order_by(list_results.c.version_id.desc())
+    )
+    return [Result(*row) for row in connection.execute(query.limit(top))][::-1]

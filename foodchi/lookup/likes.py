@@ -59,7 +59,7 @@ def understand(
     if not 1 <= (count := sum(len(_split(text)) for text in typed)) <= MAX_LIKES:
         raise BadInputError(f"Name from 1 to {MAX_LIKES} likes, not {count}.")
     found = Likes()
-    for text in (part for each in typed for part in _names_in(connection, site, names, level, each)):
+    for text in (part for each in typed for part in names_in(connection, site, names, level, each)):
         meant = dish_or_recipe(connection, site, names, text) if level == "recipe" else names.understand(text)
         if isinstance(meant, Recipe):
             like = Like(text, meant.dish, meant.dish_en, meant.recipe_id, meant.title, meant.dish_id)
@@ -92,7 +92,7 @@ def _titled(connection: sa.Connection, site: Site, title: str) -> Dish | Recipe 
     return recipe
 
 
-def _names_in(connection: sa.Connection, site: Site, names: "DishNames", level: str, typed: str) -> list[str]:
+def names_in(connection: sa.Connection, site: Site, names: "DishNames", level: str, typed: str) -> list[str]:
     """Commas separate names, unless the whole text is a name."""
     parts = _split(text := storable(typed).strip())
     if len(parts) > 1 and (

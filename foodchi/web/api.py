@@ -1,19 +1,22 @@
-"""The JSON API."""
+"""The JSON API. The docstrings of its endpoints are shown on the API page."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Depends, Query
 
-from foodchi.lookup import filters, similar, users
+from foodchi.db.filters import RecipeFilter
+from foodchi.lookup import filters, lists, similar, users
 from foodchi.lookup.lists import Recommendations, Recommender
-from foodchi.web.parameters import LevelParameter, Likes, Search, Top, Without
-from foodchi.web.source import SourceOf
+from foodchi.web import parameters
+from foodchi.web.parameters import LevelParameter, Likes, ListName, MaxMinutes, Search, Tags, Top, Without
+from foodchi.web.source import SourceOf, Visit
 
 _MATCHES = 20
 
 
 @dataclass(frozen=True)
-class Problem:
+class Error:
     detail: str
 
 
@@ -26,19 +29,38 @@ class Match:
     dish_id: int
 
 
+@dataclass(frozen=True)
+class Matches:
+    dishes: list[Match]
+    guessed: bool
+
+
+@dataclass(frozen=True)
+class _FilterWords:
+    tags: tuple[str, ...]
+    without: tuple[str, ...]
+    max_minutes: int | None
+
+    def understand(self, visit: Visit) -> RecipeFilter:
+        return filters.understand(visit.connection, visit.site, self.tags, self.without, self.max_minutes)
+
+
+async def _filter_words(
+    tag: Tags = (), without: Without = (), max_minutes: MaxMinutes = None
+) -> _FilterWords:
+    return _FilterWords(tag, without, max_minutes)
+
+
+FilterWords = Annotated[_FilterWords, Depends(_filter_words)]
+
 router = APIRouter(
     prefix="/api",
+    dependencies=[Depends(parameters.refuse_ignored)],
     responses={
-        404: {"model": Problem, "description": "An unknown site, user or dish, or no lists yet"},
-        422: {"model": Problem, "description": "A parameter is wrong or past its limit"},
+        404: {"model": Error, "description": "An unknown site, user, dish, recipe or list, or no lists yet"},
+        422: {"model": Error, "description": "A parameter is unknown, wrong or past its limit"},
     },
 )
-
-
-@router.get("/sites")
-def sites(source: SourceOf) -> dict[str, list[str]]:
-    """The names of the sites."""
-    return {"sites": [site.name for site in source.sites()]}
 
 
 # Ids and names are text that may hold slashes, hence ":path".
@@ -47,20 +69,17 @@ def user_recommendations(
     source: SourceOf,
     site: str,
     user_id: str,
+    words: FilterWords,
     level: LevelParameter = None,
     top: Top = None,
-    without: Without = (),
+    list_name: ListName = None,
 ) -> Recommendations:
     """A user's list."""
     with source.visit(site) as visit:
-        user = users.find(visit.connection, visit.site, user_id)
-        return Recommender(
-            visit.connection,
-            visit.site,
-            level,
-            top,
-            filters.understand(visit.connection, visit.site, without=without),
-        ).for_user(user)
+        user, recipe_filter = users.find(visit.connection, visit.site, user_id), words.understand(visit)
+        level = level or (None if list_name is None else "recipe")
+        recommender = Recommender(visit.connection, visit.site, level, top, recipe_filter)
+        return recommender.for_user(user) if list_name is None else recommender.named(user, list_name)
 
 
 @router.get("/sites/{site}/recommendations")
@@ -68,31 +87,77 @@ def recommendations_for_likes(
     source: SourceOf,
     site: str,
     likes: Likes,
+    words: FilterWords,
     level: LevelParameter = None,
     top: Top = None,
-    without: Without = (),
 ) -> Recommendations:
-    """A list for someone new, from the stored model."""
+    """A list for someone new who has named some likes."""
     with source.visit(site) as visit:
-        return Recommender(
-            visit.connection,
-            visit.site,
-            level,
-            top,
-            filters.understand(visit.connection, visit.site, without=without),
-        ).for_likes(source.names(visit), likes)
+        recommender = Recommender(visit.connection, visit.site, level, top, words.understand(visit))
+        return recommender.for_likes(source.names(visit), likes)
+
+
+@router.get("/sites/{site}/popular")
+def popular(
+    source: SourceOf, site: str, words: FilterWords, level: LevelParameter = None, top: Top = None
+) -> Recommendations:
+    """The popular list, for someone of whom nothing is known. It has the same form as a user's list."""
+    with source.visit(site) as visit:
+        return Recommender(visit.connection, visit.site, level, top, words.understand(visit)).popular()
 
 
 @router.get("/sites/{site}/dishes/{name:path}/similar")
-def similar_dishes(source: SourceOf, site: str, name: str, top: Top = None) -> similar.Similar:
+def similar_dishes(
+    source: SourceOf,
+    site: str,
+    name: str,
+    words: FilterWords,
+    top: Top = None,
+    model: Annotated[
+        similar.SimilarModel | None, Query(description="`word2vec` gives the neighbours by that model alone.")
+    ] = None,
+) -> similar.Similar:
     """Dishes like this one. The name may be Chinese, English, pinyin or misspelt."""
     with source.visit(site) as visit:
-        return similar.dishes(visit.connection, visit.site, source.names(visit), name, top)
+        names, recipe_filter = source.names(visit), words.understand(visit)
+        return similar.dishes(visit.connection, visit.site, names, name, top, recipe_filter, model)
+
+
+@router.get("/sites/{site}/recipes/{recipe_id:path}/similar")
+def similar_recipes(
+    source: SourceOf, site: str, recipe_id: str, words: FilterWords, top: Top = None
+) -> similar.SimilarRecipes:
+    """Recipes like this one."""
+    with source.visit(site) as visit:
+        names, recipe_filter = source.names(visit), words.understand(visit)
+        return similar.recipes(visit.connection, visit.site, names, recipe_id, top, recipe_filter)
 
 
 @router.get("/sites/{site}/dishes")
-def search_dishes(source: SourceOf, site: str, q: Search = "", top: Top = None) -> dict[str, list[Match]]:
-    """Dishes by name, best liked first."""
+def search_dishes(source: SourceOf, site: str, q: Search = "", top: Top = None) -> Matches:
+    """Dishes by name, best liked first. `guessed` is true if none matches and these are only near to `q`."""
     with source.visit(site) as visit:
-        found = source.names(visit).search(q, top or _MATCHES)
-    return {"dishes": [Match(dish.name, dish.name_en, dish.family, dish.users, dish.id) for dish in found]}
+        found, guessed = source.names(visit).find(q, top or _MATCHES)
+    return Matches(
+        [Match(dish.name, dish.name_en, dish.family, dish.users, dish.id) for dish in found], guessed
+    )
+
+
+@router.get("/sites/{site}/tags")
+def tags(source: SourceOf, site: str) -> dict[str, list[str]]:
+    """The values for `tag`: the diets, and then the site's own tags, commonest first."""
+    with source.visit(site) as visit:
+        return {"tags": source.facets(visit).tags}
+
+
+@router.get("/sites/{site}/lists")
+def list_names(source: SourceOf, site: str) -> dict[str, list[str]]:
+    """The values for `list`."""
+    with source.visit(site) as visit:
+        return {"lists": lists.names(visit.connection, visit.site)}
+
+
+@router.get("/sites")
+def sites(source: SourceOf) -> dict[str, list[str]]:
+    """The names of the sites."""
+    return {"sites": [site.name for site in source.sites()]}

@@ -1,6 +1,7 @@
 """Puts the pages, the API and the guard together, and turns errors into answers."""
 
 import logging
+from contextlib import suppress
 from importlib import metadata
 
 import sqlalchemy as sa
@@ -12,32 +13,31 @@ from starlette.exceptions import HTTPException
 
 from foodchi.db.engine import explain
 from foodchi.errors import BadInputError, NotFoundError
+from foodchi.lookup.filters import UnknownWordError
 from foodchi.lookup.names import UnknownDishError
-from foodchi.web import api, monitoring, pages
+from foodchi.lookup.users import UnknownUserError
+from foodchi.web import api, monitoring
 from foodchi.web.guard import Guard
-from foodchi.web.rendering import STATIC, render
+from foodchi.web.pages import api_guide, food, operations, try_it, users
+from foodchi.web.pages.layout import page
+from foodchi.web.pages.options import without_suggestions
+from foodchi.web.rendering import STATIC, address, render
 from foodchi.web.source import Source, UnreadableError
+from foodchi.web.state import State
 
 log = logging.getLogger(__name__)
 
-_ANSWERED = (
-    BadInputError,
-    RequestValidationError,
-    HTTPException,
-    UnreadableError,
-    sa.exc.DBAPIError,
-    sa.exc.TimeoutError,
-)
+_DATABASE_ERRORS = (UnreadableError, sa.exc.DBAPIError, sa.exc.TimeoutError)
 
 
 def create_app(source: Source) -> FastAPI:
     app = FastAPI(title="foodchi", version=metadata.version("foodchi"), docs_url=None, redoc_url=None)
     app.state.source = source
     app.state.timings = monitoring.request_timings()
-    for router in (api.router, monitoring.router, pages.router):
-        app.include_router(router)
+    for module in (api, monitoring, try_it, users, food, operations, api_guide):
+        app.include_router(module.router)
     app.mount("/static", StaticFiles(directory=STATIC))
-    for kind in _ANSWERED:
+    for kind in (BadInputError, RequestValidationError, HTTPException, *_DATABASE_ERRORS):
         app.add_exception_handler(kind, _answer_error)
     app.add_middleware(monitoring.Timer, timings=app.state.timings)
     app.add_middleware(Guard, settings=source.config.serve)
@@ -46,17 +46,47 @@ def create_app(source: Source) -> FastAPI:
 
 def _answer_error(request: Request, error: Exception) -> Response:
     status, detail = _describe(error)
-    suggestions = error.suggestions if isinstance(error, UnknownDishError) else []
     headers = error.headers if isinstance(error, HTTPException) else None
     if request.scope["path"].startswith(("/api/", "/healthz", "/metrics")):
-        extra = {"suggestions": [dish.name for dish in suggestions]} if suggestions else {}
-        return JSONResponse({"detail": detail} | extra, status, headers)
+        return JSONResponse({"detail": detail} | _ways_out(request, error), status, headers)
     source: Source = request.app.state.source
-    sites = source.sites() if status < 500 else []
-    named = [site for site in sites if site.name == request.path_params.get("site")]
-    site = next(iter(named or sites), None)
-    page = render("error.html", sites=sites, site=site, status=status, detail=detail, suggestions=suggestions)
-    return HTMLResponse(page, status, headers)
+    values = {"status": status, "detail": detail, "suggestions": []}
+    # The page around the message is read from the database, which may be down whatever the error was.
+    with suppress(*_DATABASE_ERRORS):
+        if status < 500:
+            site = next(
+                (each for each in source.sites() if each.name == request.path_params.get("site")), None
+            )
+            if isinstance(error, UnknownDishError):
+                values |= {"detail": without_suggestions(error), "suggestions": error.suggestions}
+            return HTMLResponse(page("error.html", source, State(request), site, **values), status, headers)
+    return HTMLResponse(
+        render("error.html", sites=[], site=None, troubles=[], state=None, **values), status, headers
+    )
+
+
+def _ways_out(request: Request, error: Exception) -> dict[str, object]:
+    """What a program can ask for next."""
+    match error:
+        case UnknownDishError(suggestions=[_, *_]):
+            return {"suggestions": [dish.name for dish in error.suggestions]}
+        case UnknownWordError(suggestions=[_, *_]):
+            return {"suggestions": error.suggestions}
+        case UnknownUserError():
+            return {"popular": _popular_address(request)}
+    return {}
+
+
+def _popular_address(request: Request) -> str | None:
+    """The popular list with the same filters, or None if those of a named list are not in our config."""
+    query: dict[str, object] = {name: request.query_params.getlist(name) for name in request.query_params}
+    if query.pop("list", None):
+        source: Source = request.app.state.source
+        if not (named := source.config.lists.get(request.query_params["list"])):
+            return None
+        filters = {"tag": named.tags, "without": named.without, "max_minutes": named.max_minutes}
+        query = {"top": named.top, **query, "level": "recipe", **filters}
+    return address("api", "sites", request.path_params["site"], "popular", **query)
 
 
 def _describe(error: Exception) -> tuple[int, str]:

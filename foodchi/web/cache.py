@@ -8,8 +8,8 @@ from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
-# Long enough for a small database to be read again within the request that notices the change.
-_PATIENCE_SECONDS = 0.15
+# This is long enough for a small database to be read again within the request that notices the change.
+_MAX_WAIT_SECONDS = 0.15
 
 
 @dataclass
@@ -35,7 +35,7 @@ class Cache(Generic[T]):
                 older = None if entry is None else entry.older if _failed(entry) else entry.newest
                 entry = self._entries[key] = _Entry(version, self._reader.submit(read), older)
         if due:
-            wait([entry.newest], _PATIENCE_SECONDS)
+            wait([entry.newest], _MAX_WAIT_SECONDS)
         if (older := entry.older) and not entry.newest.done():
             return older.result()
         value = entry.newest.result()

@@ -1,7 +1,5 @@
 """Decides who may ask, and what a browser may do with the answer."""
 
-import base64
-import secrets
 from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
@@ -10,6 +8,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from foodchi.errors import BadInputError
+from foodchi.web import login
 from foodchi.web.settings import ServeSettings, is_loopback
 
 _HEADERS = {
@@ -46,20 +45,22 @@ class Guard:
 
         async def send_protected(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
             await send(message)
 
-        return await (self._refusal(Request(scope)) or self.app)(scope, receive, send_protected)
+        refusal = await self._refusal(Request(scope, receive))
+        return await (refusal or self.app)(scope, receive, send_protected)
 
-    def _refusal(self, request: Request) -> Response | None:
+    async def _refusal(self, request: Request) -> Response | None:
         if not self._host_is_ours(request.headers.get("host", "")):
             reason = "Unknown Host header. Use localhost, or add the name to allowed_hosts under [serve]."
             return JSONResponse({"detail": reason}, 400)
         # Orchestrators probe /healthz without secrets, and it tells nothing about the data.
-        if request.scope["path"] != "/healthz" and not self._has_token(request):
-            reason = "Send the token as 'Authorization: Bearer TOKEN', or in a browser as the password."
-            return JSONResponse({"detail": reason}, 401, {"WWW-Authenticate": 'Basic realm="foodchi"'})
-        return None
+        if self.settings.token is None or request.scope["path"] == "/healthz":
+            return None
+        return await login.challenge(request, self.settings.token.get_secret_value())
 
     def _host_is_ours(self, header: str) -> bool:
         """A web page elsewhere can point its own name at 127.0.0.1 and then read from us (DNS rebinding)."""
@@ -70,19 +71,3 @@ class Guard:
         except ValueError:
             return False
         return is_loopback(name) or name in map(str.lower, self.settings.allowed_hosts)
-
-    def _has_token(self, request: Request) -> bool:
-        if self.settings.token is None:
-            return True
-        offered = _offered_token(request.headers.get("authorization", ""))
-        return secrets.compare_digest(offered, self.settings.token.get_secret_value().encode())
-
-
-def _offered_token(header: str) -> bytes:
-    scheme, _, value = header.partition(" ")
-    if scheme.lower() == "basic":
-        try:
-            return base64.b64decode(value).partition(b":")[2]
-        except ValueError:
-            return b""
-    return value.strip().encode("latin-1") if scheme.lower() == "bearer" else b""

@@ -10,7 +10,7 @@ from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 from prometheus_client.registry import Collector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from foodchi.ops.monitoring import status
+from foodchi.ops.monitoring.health import Health
 from foodchi.web.source import SourceOf
 
 router = APIRouter()
@@ -18,18 +18,18 @@ router = APIRouter()
 
 @router.get("/healthz")
 def health(source: SourceOf) -> dict[str, str]:
-    """200 while the database answers, else 503. It needs no token."""
+    """Answers 200 while the database does, and otherwise 503. It needs no token."""
     source.sites()
     return {"status": "ok"}
 
 
 @router.get("/metrics", response_class=Response)
 def metrics(source: SourceOf, request: Request) -> Response:
-    """Problems, list age, runs, crawl progress, proxies and request times, for Prometheus."""
+    """Health, list age, runs, crawl progress, proxies and request times, for Prometheus."""
     registry = CollectorRegistry()
     registry.register(request.app.state.timings)
-    if source.sites():
-        registry.register(_StatusGauges(status.read(source.database, source.config, source.config.site)))
+    if current := source.health():
+        registry.register(_HealthGauges(current))
     return Response(generate_latest(registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
@@ -48,7 +48,7 @@ class Timer:
 
         async def send_timed(message: Message) -> None:
             if message["type"] == "http.response.start":
-                # The pattern, not the path, which would make a series for each user.
+                # The label is the route's pattern, since the path would make a series for each user.
                 route = getattr(scope.get("route"), "path_format", "other")
                 self.timings.labels(route, message["status"]).observe(time.perf_counter() - started)
             await send(message)
@@ -56,13 +56,26 @@ class Timer:
         await self.app(scope, receive, send_timed)
 
 
-class _StatusGauges(Collector):
-    def __init__(self, current: status.Status) -> None:
-        self.status = current
+class _HealthGauges(Collector):
+    def __init__(self, current: Health) -> None:
+        self.health = current
 
     def collect(self) -> Iterator[Metric]:
-        now, lists, runs, crawls = self.status.now, self.status.lists, self.status.runs, self.status.crawls
-        yield _gauge("problems", "Problems that `foodchi status` shows.", "", [(len(self.status.problems),)])
+        health = self.health
+        now, lists, runs, crawls = health.now, health.lists, health.runs, health.crawls
+        yield _gauge("healthy", "1 if `foodchi status` shows no problem, else 0.", "", [(int(health.ok),)])
+        yield _gauge("problems", "Problems that `foodchi status` shows.", "", [(len(health.problems),)])
+        since = {(each.site or "", each.job or "", each.kind): each.since for each in health.problems}
+        yield _gauge(
+            "problem", "When each problem began.", "site job kind", [(*key, at) for key, at in since.items()]
+        )
+        yield _gauge(
+            "job_last_success_timestamp_seconds",
+            "When a job last achieved what it is for.",
+            "site job",
+            [(job.site, job.job, job.last_ok_at) for job in health.jobs if job.last_ok_at],
+        )
+        yield _gauge("schedulers", "Schedulers that are running.", "", [(len(health.live_schedulers),)])
         yield _gauge(
             "list_age_seconds",
             "Time since training last found the lists current.",

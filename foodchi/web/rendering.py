@@ -1,6 +1,11 @@
 """Fills the templates. Everything is escaped, and only http(s) addresses become links."""
 
+import base64
+import dataclasses
+import hashlib
 import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
@@ -8,7 +13,6 @@ import jinja2
 from markupsafe import Markup, escape
 
 from foodchi import wording
-from foodchi.web import charts
 
 STATIC = Path(__file__).parent / "static"
 
@@ -25,17 +29,31 @@ def compile_templates() -> None:
 def address(*segments: str, **query: object) -> str:
     """One of our own addresses. Empty parameters are left out."""
     path = "/" + "/".join(quote(segment, safe="") for segment in segments)
-    given = urlencode({name: value for name, value in query.items() if value}, doseq=True)
-    return f"{path}?{given}" if given else path
+    return f"{path}?{query_string(query)}".removesuffix("?")
+
+
+def query_string(query: Mapping[str, object]) -> str:
+    return urlencode({name: value for name, value in query.items() if value}, doseq=True)
+
+
+def static_text(*names: str) -> str:
+    """The files' text, for a page that cannot load them."""
+    return "\n".join((STATIC / name).read_text(encoding="utf-8") for name in names)
+
+
+def policy_hash(text: str) -> str:
+    """How a Content-Security-Policy names the one inline script or style that it allows."""
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
 
 
 def _is_web_address(url: str | None) -> bool:
-    return bool(url and re.match(r"https?://[^\s/]", url, re.ASCII | re.IGNORECASE))
+    """A host under .invalid, as the demo's is, cannot exist."""
+    return bool(url and re.match(r"https?://(?![^/]*\.invalid/)[^\s/]", url, re.ASCII | re.IGNORECASE))
 
 
-def _moment(seconds: float, pattern: str = "%Y-%m-%d %H:%M") -> str:
+def moment(seconds: float, pattern: str = "%Y-%m-%d %H:%M") -> str:
     try:
-        return charts.date(seconds, pattern)
+        return datetime.fromtimestamp(seconds, UTC).strftime(pattern)
     except (ValueError, OverflowError):
         return ""
 
@@ -46,7 +64,12 @@ def _count(number: int, noun: str = "") -> str:
 
 def _with_code(message: str) -> Markup:
     """Our messages put commands between backticks."""
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(message)))
+    # Given a Markup, re.sub may join the pieces with Markup's own join, which would escape our tags.
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(message))))
+
+
+def _percent(share: float | None) -> str:
+    return "–" if share is None else f"{share:.1%}"
 
 
 _environment = jinja2.Environment(
@@ -60,10 +83,12 @@ _environment = jinja2.Environment(
 _environment.globals["address"] = address
 _environment.tests["web_address"] = _is_web_address
 _environment.filters |= {
-    "moment": _moment,
+    "moment": moment,
     "span": wording.span,
     "with_code": _with_code,
     "count": _count,
-    "short": charts.short,
+    "query_string": query_string,
+    "percent": _percent,
+    "fields": dataclasses.asdict,
 }
 _environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}

@@ -1,9 +1,6 @@
 """The report: one HTML file that needs no network."""
 
-import base64
-import hashlib
 import time
-from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
@@ -13,23 +10,11 @@ from foodchi.db.engine import Database
 from foodchi.errors import BadInputError
 from foodchi.lookup import coverage, dishes
 from foodchi.ops.admin.files import draft_of
-from foodchi.recommender.data.dataset import Dataset
 from foodchi.recommender.data.load import load_site
-from foodchi.recommender.evaluation.ratings import RatingError, rating_errors
-from foodchi.recommender.evaluation.splits import sample_users
-from foodchi.web import charts, dish_map, quality, shape
-from foodchi.web.rendering import STATIC, render
+from foodchi.web import dish_map, quality, rating_test, shape
+from foodchi.web.rendering import policy_hash, render, static_text
 
-_RATING_MODELS = ("svd", "nmf")
-_MOST_RATINGS = 200_000
 _POPULAR_DISHES = 12
-
-
-@dataclass(frozen=True)
-class _Ratings:
-    level: str
-    is_sample: bool
-    errors: list[RatingError]
 
 
 def write_report(database: Database, site_name: str | None, file: Path, *, ratings: bool) -> list[str]:
@@ -41,15 +26,17 @@ def write_report(database: Database, site_name: str | None, file: Path, *, ratin
         raise BadInputError(f"There is no folder {file.parent}. Create it, or write the report elsewhere.")
     with database.read() as connection:
         chosen = sites.chosen(connection, site_name)
-    style, script = ((STATIC / name).read_text(encoding="utf-8") for name in ("style.css", "map.js"))
-    inline = f"style-src {_digest(style)}; script-src {_digest(script)}"
+    style, script = (
+        static_text("style.css"),
+        static_text("vendor/echarts.common.min.js", "charts.js", "map.js"),
+    )
+    inline = f"style-src {policy_hash(style)}; script-src {policy_hash(script)}"
     page = render(
         "report.html",
         sections=[_section(database, site, ratings) for site in chosen],
         policy=f"default-src 'none'; base-uri 'none'; {inline}",
         style=style,
         script=script,
-        histogram=charts.histogram,
         made_at=time.time(),
         version=metadata.version("foodchi"),
     )
@@ -68,21 +55,7 @@ def _section(database: Database, site: sites.Site, ratings: bool) -> dict[str, o
                 "coverage": coverage.of_site(connection, site),
                 "popular": dishes.of_site(connection, site)[:_POPULAR_DISHES],
                 "qualities": quality.read(connection, site),
-                "map": dish_map.read(connection, site),
+                "map": dish_map.read_with_spellings(connection, site),
             }
-    rated = list(filter(None, map(_ratings, (snapshot.dishes, snapshot.recipes)))) if ratings else None
-    return section | {"ratings": rated}
-
-
-def _ratings(data: Dataset) -> _Ratings | None:
-    """None if too few stars have a rating."""
-    sample = sample_users(data, _MOST_RATINGS)
-    try:
-        return _Ratings(data.level, sample is not data, rating_errors(sample, _RATING_MODELS))
-    except BadInputError:
-        return None
-
-
-def _digest(text: str) -> str:
-    """How a Content-Security-Policy names the one inline script or style that it allows."""
-    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+    tests = map(rating_test.run, (snapshot.recipes, snapshot.dishes))
+    return section | {"rating_tests": list(filter(None, tests)) if ratings else None}

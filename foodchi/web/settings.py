@@ -6,7 +6,7 @@ from pydantic import Field, SecretStr, field_validator
 
 from foodchi.settings import Settings
 
-_SHORTEST_TOKEN = 16
+_MIN_TOKEN_LENGTH = 16
 
 
 class ServeSettings(Settings):
@@ -19,8 +19,8 @@ class ServeSettings(Settings):
     @field_validator("token")
     @classmethod
     def _hard_to_guess(cls, token: SecretStr | None) -> SecretStr | None:
-        if token is not None and len(token.get_secret_value()) < _SHORTEST_TOKEN:
-            raise ValueError(f"use {_SHORTEST_TOKEN} characters or more, as from `openssl rand -hex 24`")
+        if token is not None and len(token.get_secret_value()) < _MIN_TOKEN_LENGTH:
+            raise ValueError(f"use {_MIN_TOKEN_LENGTH} characters or more, as from `openssl rand -hex 24`")
         return token
 
 

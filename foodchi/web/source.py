@@ -1,8 +1,10 @@
 """The database as the server sees it: perhaps still empty, and changing while it is read."""
 
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Annotated, TypeVar
 
 import sqlalchemy as sa
@@ -12,18 +14,22 @@ from foodchi.config import Config
 from foodchi.db import lists, schema, sites
 from foodchi.db.engine import Database
 from foodchi.db.sites import Site
-from foodchi.errors import FoodchiError, NotFoundError
-from foodchi.lookup import history
+from foodchi.errors import BadInputError, FoodchiError, NotFoundError
+from foodchi.lookup import filters, history
+from foodchi.lookup.lists import Recommender
 from foodchi.lookup.names import DishNames
-from foodchi.recommender.serving import serve
-from foodchi.web import dish_map
+from foodchi.ops.monitoring import health
+from foodchi.ops.monitoring.problems import Problem
+from foodchi.web import dish_map, facets
 from foodchi.web.cache import Cache
 
 T = TypeVar("T")
 
+_BANNER_SECONDS = 5
+
 
 class UnreadableError(Exception):
-    """The database cannot be opened. The reason names it, so it is for the log and not for clients."""
+    """The database cannot be opened. The message holds its address, so it is logged and not sent."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,8 @@ class Source:
         self._has_tables = False
         self._names = Cache[DishNames]()
         self._maps = Cache[dish_map.DishMap]()
+        self._facets = Cache[facets.Facets]()
+        self._problems = lru_cache(1)(self._read_problems)
 
     def sites(self) -> list[Site]:
         if not self._is_ready():
@@ -68,15 +76,37 @@ class Source:
             visit.site, live and live.id, lambda: self._read_apart(dish_map.read, visit.site)
         )
 
+    def facets(self, visit: Visit) -> facets.Facets:
+        version = history.last_mapped(visit.connection, visit.site)
+        return self._facets.get(visit.site, version, lambda: self._read_apart(facets.read, visit.site))
+
+    def health(self) -> health.Health | None:
+        """The health of the sites on show, or None if no job has written anything about them yet."""
+        try:
+            return health.read(self.database, self.config, self.config.site) if self._is_ready() else None
+        except NotFoundError:
+            return None
+
+    def problems(self) -> list[Problem]:
+        """The problems for the banner on every page. They may be a few seconds old."""
+        return self._problems(time.monotonic() // _BANNER_SECONDS)
+
     def warm_up(self) -> None:
         """Load now what would otherwise slow the first requests: vocabularies, names, maps and models."""
         for site in self.sites():
-            with self.visit(site.name) as visit:
+            with self.visit(site.name) as visit, suppress(BadInputError):
+                names = self.names(visit)
                 for no_dish in ("预热一下", "warming up"):
-                    self.names(visit).search(no_dish, 1)
+                    names.find(no_dish, 1)
                 self.dish_map(visit)
-                for level in lists.live(visit.connection, site):
-                    serve.for_likes(visit.connection, site, level, [], 1)
+                self.facets(visit)
+                for level in ("recipe", "dish"):
+                    Recommender(visit.connection, site, level, 1).popular()
+                filters.understand(visit.connection, site, without=["salt"])
+
+    def _read_problems(self, _period: float) -> list[Problem]:
+        current = self.health()
+        return current.problems if current else []
 
     def _is_ready(self) -> bool:
         try:
@@ -89,7 +119,7 @@ class Source:
         return [site for site in sites.chosen(connection) if self.config.site in (None, site.name)]
 
     def _read_apart(self, read: Callable[[sa.Connection, Site], T], site: Site) -> T:
-        """Not from the pool, whose every connection may be held by a request that waits for this."""
+        """Read on a new connection, since requests that wait for this may hold all those of the pool."""
         with Database(self.database.target) as database, database.read() as connection:
             return read(connection, site)
 

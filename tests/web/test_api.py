@@ -1,3 +1,5 @@
+import html
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
@@ -29,6 +31,10 @@ ANN = f"{SITE}/users/ann/recommendations"
         ),
         (f"{SITE}/recommendations?likes=scones,麻婆豆腐", ["recommend", "--likes", "scones", "麻婆豆腐"]),
         (f"{SITE}/dishes/mapo tofuu/similar?top=3", ["similar", "mapo tofuu", "--top=3"]),
+        (f"{ANN}?tag=vegetarian", ["recommend", "ann", "--tag=vegetarian"]),
+        (f"{SITE}/dishes/scones/similar?without=egg", ["similar", "scones", "--without=egg"]),
+        (f"{SITE}/dishes/scones/similar?model=word2vec", ["similar", "scones", "--model=word2vec"]),
+        (f"{SITE}/recipes/mapo/similar", ["similar", "mapo", "--level=recipe"]),
     ],
 )
 def test_the_api_answers_as_the_commands_do(sqlite_client, cli, sqlite_kitchen, path, command):
@@ -52,6 +58,14 @@ def test_the_api_answers_as_the_commands_do(sqlite_client, cli, sqlite_kitchen, 
         (f"{SITE}/recommendations?{'likes=scones&' * 51}", 422, "at most 50"),
         (f"{SITE}/recommendations?likes={'scones,' * 51}", 422, "from 1 to 50"),
         (f"{SITE}/dishes/{'x' * 201}/similar", 422, "at most 200"),
+        (f"{ANN}?tags=x&offset=5", 422, "Unknown parameter 'tags'. Did you mean `tag`?"),
+        ("/api/sites?top=1", 422, "This address takes: none."),
+        (f"{ANN}?top=1&top=2", 422, "`top` takes one value"),
+        (f"{ANN}?tag=vegetarain", 422, "Did you mean vegetarian"),
+        (f"{ANN}?max_minutes=0", 422, "max_minutes: "),
+        (f"{ANN}?list=brunch", 404, "brunch"),
+        (f"{ANN}?list=brunch&without=egg", 422, "has its own filter"),
+        (f"{SITE}/recipes/xyzzy%00/similar", 404, "xyzzy"),
         ("/api/nothing", 404, "Not Found"),
     ],
     ids=lambda value: str(value)[:70],
@@ -60,6 +74,22 @@ def test_an_error_says_what_is_wrong(client, path, status, message):
     response = client.get(path)
     assert response.status_code == status
     assert message in response.json()["detail"]
+
+
+def test_an_unknown_user_s_error_leads_to_the_popular_list_with_the_same_filters(client):
+    error = client.get(f"{SITE}/users/bob/recommendations?level=recipe&top=3&without=egg").json()
+    answer = client.get(error["popular"]).json()
+    assert (answer["level"], answer["without"]) == ("recipe", ["egg"])
+    assert [row["reason"] for row in answer["recommendations"]] == ["popular"] * 3
+    assert answer.keys() == client.get(ANN).json().keys()
+
+
+def test_every_endpoint_has_an_example_that_works(client):
+    sections = client.get("/sites/local/api").text.split('class="card endpoint"')[1:]
+    assert len(sections) == len(client.get("/openapi.json").json()["paths"])
+    for section in sections:
+        links = re.findall('href="([^"]+)"', section)
+        assert {client.get(html.unescape(link)).status_code for link in links} == {200}, section
 
 
 def test_search_and_sites(client):
@@ -124,3 +154,4 @@ def test_a_database_that_is_away_gives_503(tmp_path):
             response = client.get(path)
             assert response.status_code == 503
             assert str(tmp_path) not in response.text
+        assert [client.get(path).status_code for path in ("/nothing", "/api/nothing")] == [404, 404]

@@ -1,5 +1,5 @@
-import json
-import shutil
+"""What only a browser can show, on the kitchen. Whole jobs are in test_journeys.py."""
+
 import sqlite3
 from contextlib import closing
 from urllib.parse import quote
@@ -8,19 +8,10 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.lookup.kitchen import MARKUP, ODD_USER, TOP
-from tests.web.browsing import chromium, watched_page
+from tests.web.browsing import SCREENS, assert_fits, settle, watched_page
 from tests.web.serving import serving
 
 pytestmark = pytest.mark.browser
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (executable := shutil.which("chromium")):
-        pytest.skip("there is no chromium on the PATH")
-    with chromium(executable) as launched:
-        yield launched
 
 
 @pytest.fixture(scope="module")
@@ -45,10 +36,6 @@ def page(browser, url):
         yield opened
 
 
-def picture(page):
-    return page.locator("canvas").evaluate("canvas => canvas.toDataURL()")
-
-
 def test_search_pick_and_filter_by_keyboard_alone(page):
     page.goto("/")
     page.keyboard.press("Tab")
@@ -59,104 +46,87 @@ def test_search_pick_and_filter_by_keyboard_alone(page):
     for count, (typed, dish) in enumerate([("mapo dou", "麻婆豆腐"), ("twice", "回锅肉")], 1):
         expect(page.get_by_label("Search dishes")).to_be_focused()
         page.keyboard.type(typed)
-        expect(page.locator("#matches a")).to_have_count(1)
-        expect(page.locator("#matches a")).to_contain_text(dish)
+        settle(page)
+        expect(page.locator("#matches a")).to_contain_text([dish])
         page.keyboard.press("ArrowDown")
-        with page.expect_navigation():
-            page.keyboard.press("Enter")
-        expect(page.locator("#picks a")).to_have_count(count)
-    expect(page.locator("#list .reason")).to_contain_text(["because of"] * TOP)
-
-    page.get_by_label("Without").fill("peanut")
-    with page.expect_navigation():
         page.keyboard.press("Enter")
+        expect(page.locator("#picks a")).to_have_count(count)
+    expect(page.locator("#list")).to_contain_text("花生")
+
+    page.get_by_label("Without").press_sequentially("peanut")
+    settle(page)
     expect(page.locator("#list li")).to_have_count(TOP)
     expect(page.locator("#list")).not_to_contain_text("花生")
-    expect(page.get_by_role("link", name="家常担担面")).to_have_attribute(
+    expect(page.locator("#list .recipe", has_text="家常担担面").get_by_text("Cook it")).to_have_attribute(
         "href", "https://recipes.example/dandan-plain"
     )
     page.get_by_label("Remove 回锅肉").press("Enter")
-    expect(page.locator("#picks a")).to_have_text(["麻婆豆腐 mapo tofu ×"])
+    expect(page.locator("#picks a")).to_contain_text(["麻婆豆腐"])
     expect(page.get_by_label("Without")).to_have_value("peanut")
 
 
-def test_from_a_user_to_a_dish_to_the_map(page):
-    page.goto("/sites/local/users")
-    page.get_by_label("Their id").fill("ann")
-    page.get_by_role("button", name="Open").click()
-    expect(page.locator("#stars")).to_contain_text("豆腐, 牛肉末, 豆瓣酱")
-    expect(page.locator("#list li")).to_have_count(TOP)
-    page.locator("#stars .tag", has_text="mapo tofu").click()
-    expect(page.locator("#titles")).to_contain_text("麻婆豆腐")
-    expect(page.locator("#similar li").first).not_to_contain_text("None yet")
-    page.get_by_text("See it on the map").click()
-    expect(page.locator(".tip")).to_contain_text("麻婆豆腐 (mapo tofu)")
-
-
-def test_the_map_zooms_searches_and_names_what_is_pointed_at(page):
-    page.goto("/sites/local/map")
-    canvas, tip = page.locator("canvas"), page.locator(".tip")
-    dish = next(
-        each
-        for each in json.loads(page.locator("[data-part=dishes]").text_content())
-        if each["name"] == "红烧肉"
+def test_clicks_that_are_quicker_than_the_server_all_count(page):
+    page.goto("/?likes=waffles&likes=tiramisu")
+    page.evaluate(
+        "document.querySelectorAll('#picks a, #matches li:nth-child(-n+3) a').forEach((a) => a.click())"
     )
-    box, margin = canvas.bounding_box(), 28
-    x, y = (
-        margin + dish[axis] * (box[size] - 2 * margin) for axis, size in (("x", "width"), ("y", "height"))
-    )
-    canvas.hover(position={"x": x, "y": y})
-    expect(tip).to_contain_text("红烧肉 (red-braised pork belly) pork")
+    settle(page)
+    expect(page.locator("#picks a")).to_have_count(3)
+    expect(page.locator("#picks")).not_to_contain_text("waffles")
 
-    whole = picture(page)
-    canvas.press("+")
-    zoomed = picture(page)
-    canvas.press("ArrowLeft")
-    assert len({whole, zoomed, picture(page)}) == 3
-    page.get_by_label("Show the whole map").click()
-    assert picture(page) == whole
-    page.get_by_role("button", name="tofu", exact=True).click()
-    assert picture(page) != whole
 
-    for typed in ("麻婆", "Mapo Tofu", "doufu"):
-        page.get_by_label("Find a dish").fill(typed)
-        expect(page.locator("[data-part=matches] button")).to_have_text(["麻婆豆腐 (mapo tofu)"])
-    page.keyboard.press("Enter")
-    tip.get_by_role("link").click()
-    expect(page.locator("h1")).to_contain_text("麻婆豆腐")
+def test_the_forms_work_without_javascript(browser, url):
+    with watched_page(browser, url, java_script_enabled=False) as page:
+        page.goto(f"{url}sites/local/users?user=ann")
+        page.get_by_role("link", name="ann").click()
+        page.get_by_label("Show").select_option("recipe")
+        page.get_by_role("button", name="Apply").click()
+        page.wait_for_url("**/users/ann?level=recipe*")
+        expect(page.locator("#list li")).to_have_count(TOP)
+
+
+def test_the_login_says_what_to_type_and_keeps_the_address(browser, sqlite_kitchen):
+    token = "a-token-for-the-tests"
+    with serving(sqlite_kitchen, token=token) as client, watched_page(browser, str(client.base_url)) as page:
+        page.goto(str(client.base_url.join("/sites/local?likes=scones")))
+        for typed, shown in (("wrong", "not this server's token"), (f"{token} ", "You may like")):
+            expect(page.get_by_text("The password is this server's token")).to_be_visible()
+            page.get_by_label("Token").fill(typed)
+            page.keyboard.press("Enter")
+            expect(page.get_by_text(shown)).to_be_visible()
+        page.locator("#picks a").click()
+        expect(page.get_by_text("Popular, until")).to_be_visible()
+        assert token not in str(page.context.cookies())
 
 
 def test_on_a_phone_nothing_overflows_and_markup_stays_text(browser, url):
     odd_user, odd_dish = quote(ODD_USER, safe=""), quote(MARKUP, safe="")
-    paths = [
-        f"?likes={odd_dish}",
-        f"/users/{odd_user}",
-        f"/dishes/{odd_dish}",
-        f"/map?dish={odd_dish}",
-        "/users",
-    ]
-    with watched_page(browser, url, viewport={"width": 360, "height": 700}) as page:
-        for path in [*paths, "/operations"]:
+    paths = [f"?likes={odd_dish}", f"?without={odd_dish}", f"/users/{odd_user}", f"/dishes/{odd_dish}"]
+    paths += [f"/map?dish={odd_dish}", "/users?user=img", "/recipes/markup"]
+    with watched_page(browser, url, **SCREENS["phone"]) as page:
+        for path in paths:
             page.goto(f"{url}sites/local{path}")
-            assert (MARKUP in page.locator("main").inner_text()) == (path in paths)
-            assert page.evaluate(
-                "[window.ran, document.images.length, document.documentElement.scrollWidth]"
-            ) == [
-                None,
-                0,
-                360,
-            ]
+            expect(page.locator("main")).to_contain_text(MARKUP)
+            assert page.evaluate("[window.ran, document.images.length]") == [None, 0]
+            assert_fits(page)
 
 
-def test_the_report_works_offline(browser, cli, tampered, tmp_path):
+@pytest.mark.parametrize("screen", SCREENS)
+def test_the_report_works_offline_and_every_chart_has_axis_titles(browser, cli, tampered, tmp_path, screen):
     file = tmp_path / "report.html"
     cli("report", file, "--db", tampered)
-    with watched_page(browser, file.as_uri(), offline=True) as page:
+    with watched_page(browser, file.as_uri(), offline=True, **SCREENS[screen]) as page:
         page.goto(file.as_uri())
-        for chart in ("Users, by their number of stars", "Ratings", "Predictions of svd", "Errors of nmf"):
-            assert page.get_by_role("img", name=chart).locator("rect").count() > 1
-        expect(page.get_by_role("group", name="Test error")).to_contain_text("mean")
-        page.get_by_label("Find a dish").fill("<img")
-        page.keyboard.press("Enter")
-        expect(page.locator(".tip")).to_contain_text(MARKUP)
+        charts = page.locator("[data-chart]").evaluate_all(
+            "all => all.map((each) => [JSON.parse(each.dataset.chart), each.textContent])"
+        )
+        assert len(charts) > 6
+        for chart, drawn in charts:
+            assert chart["x_title"] in drawn
+            assert chart["y_title"] in drawn
+        assert_fits(page)
+        for typed, dish in (("宮保", "宫保鸡丁"), ("mápó", "麻婆豆腐"), ("<img", MARKUP)):
+            page.get_by_label("Find a dish").fill(typed)
+            page.keyboard.press("Enter")
+            expect(page.locator("[data-part=name]")).to_contain_text(dish)
         assert page.evaluate("[window.ran, document.images.length]") == [None, 0]

@@ -2,6 +2,8 @@ import html
 import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from foodchi.db import runs
 from foodchi.db.tables import core
@@ -17,17 +19,18 @@ def every_page(client):
     pages, waiting = {}, ["/"]
     while waiting:
         if (path := waiting.pop()) not in pages:
-            pages[path] = client.get(path).raise_for_status().text
+            response = client.get(path).raise_for_status()
+            pages[path] = response.text if "html" in response.headers["content-type"] else ""
             links = map(html.unescape, re.findall(r'(?:href|src)="(/[^"#]*)', pages[path]))
-            waiting += [link for link in links if link.count("likes=") < 2]
+            # A page with a query is read, but its links are not followed, since they multiply.
+            waiting += [] if "?" in path else links
     return pages
 
 
 def test_every_link_leads_to_a_page_on_which_crawled_text_is_text(client):
     pages = every_page(client)
-    assert {"/sites/local/map", "/sites/local/operations", "/sites/local/dishes/waffles", "/api"} <= set(
-        pages
-    )
+    parts = ("map", "operations", "dishes/waffles", "recipes/mapo", "api")
+    assert {f"/sites/local/{part}" for part in parts} <= set(pages)
     everything = "".join(pages.values())
     assert "&lt;img src=x" in everything
     assert "<img" not in everything
@@ -73,10 +76,44 @@ def test_sites_are_kept_apart_and_one_can_be_chosen(database, target):
     with serving(target) as client:
         assert client.get("/sites/two/users/zed").status_code == 200
         assert client.get("/sites/two/users/ann").status_code == 404
-        assert client.get("/api/sites/two/dishes").json() == {"dishes": []}
+        assert client.get("/api/sites/two/dishes").json()["dishes"] == []
     with serving(target, site="one") as client:
         assert client.get("/sites/two/users/zed").status_code == 404
         assert 'site="two"' not in client.get("/metrics").text
+
+
+def test_one_site_s_trouble_shows_on_every_page_of_another_and_tabs_keep_the_site(database, target):
+    for site in ("one", "two"):
+        add_stars(database, [("ann", "1")], site=site)
+    with pytest.raises(FoodchiError), runs.record(database, "train", "one"):
+        raise FoodchiError("The disk is full.")
+    with serving(target) as client:
+        for part in ("", "/users", "/users/ann", "/recipes/1", "/map", "/operations", "/api"):
+            page = client.get(f"/sites/two{part}").text
+            assert "The train job for one failed" in page
+            assert 'href="/sites/one/operations">See what to do' in page
+            assert 'href="/sites/two/api"' in page
+
+
+def test_a_recipe_with_no_address_is_explained_and_a_reason_is_linked_in_both_languages(sqlite_client):
+    assert "No web address is stored" in sqlite_client.get("/sites/local/recipes/waffles").text
+    for level, kind in (("dish", "dishes"), ("recipe", "recipes")):
+        page = sqlite_client.get(f"/?likes=mapo&level={level}").text
+        reason = re.search("because of(.*?)</span>", page, re.S)[1]
+        assert all(part in reason for part in (f'href="/sites/local/{kind}/', "麻婆豆腐", "mapo tofu"))
+
+
+@given(
+    st.sampled_from(["", "/users", "/users/ann", "/dishes/scones", "/recipes/mapo"]),
+    st.dictionaries(
+        st.sampled_from(["q", "likes", "level", "tag", "without", "max_minutes", "user", "page", "list"]),
+        st.lists(
+            st.text() | st.sampled_from([",", "9" * 30, "x" * 300, "scones", "recipe", "\0"]), max_size=3
+        ),
+    ),
+)
+def test_no_query_turns_a_page_into_an_error(sqlite_client, path, query):
+    assert sqlite_client.get(f"/sites/local{path}", params=query).status_code == 200
 
 
 def test_operations_show_failed_and_killed_runs(database, target):
@@ -96,20 +133,34 @@ def test_operations_show_failed_and_killed_runs(database, target):
     with serving(target) as client:
         page = client.get("/sites/local/operations").text
     assert "The train job for local failed" in page
-    assert page.count('class="tag failed"') == 2
+    assert page.count('class="tag bad"') == 2
+    assert page.count("The log is on") == 1
+    assert "<code>foodchi train --site local</code>" in page
     assert "<img" not in page
 
 
 @pytest.mark.parametrize(
     ("path", "status", "shown"),
     [
-        ("/sites/local/users/bob", 404, "Unknown user &#39;bob&#39;"),
-        ("/sites/local/users?user=007", 200, "User 007"),
+        ("/sites/local/users/bob", 404, "Find a user by id or name"),
+        ("/sites/local/users?user=+007%E2%80%8B", 200, '/users/007" data-meant'),
+        ("/sites/local/users?user=ONERROR", 200, "data-meant"),
+        ("/sites/local/users?user=%25", 200, "No user of local"),
+        ("/sites/local/recipes/nothing%00", 404, "has no recipe with the id"),
+        ("/?q=宮保", 200, "宫保鸡丁"),
+        ("/?q=mápó", 200, "麻婆豆腐"),
+        ("/?q=mapo&likes=麻婆豆腐", 200, "already picked"),
+        ("/?q=红烧羊肉", 200, "These are near it"),
+        ("/?likes=scones,waffles", 200, 'aria-label="Remove waffles"'),
+        ("/?level=menu", 200, "so these are dish lists"),
+        ("/?max_minutes=soon", 200, "is not a number of minutes"),
+        ("/?tag=vegetarain", 200, 'href="/?tag=vegetarian"'),
+        ("/sites/local/users/ann?list=brunch", 200, "There is no list called"),
         ("/sites/local/dishes/红烧羊肉", 404, "red-braised pork belly"),
         ("/sites/local/dishes/mapo tofuu", 200, "was understood as"),
         ("/?likes=xyzzy", 200, "No dish here is called"),
         ("/?q=hongshao", 200, "红烧肉"),
-        ("/sites/local/users/ann?page=0", 422, "page: "),
+        ("/sites/local/users/ann?page=0", 200, "User ann"),
     ],
 )
 def test_typed_addresses(sqlite_client, path, status, shown):

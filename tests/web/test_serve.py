@@ -1,11 +1,13 @@
 import signal
 import socket
 import subprocess
+import time
+from types import SimpleNamespace
 
 import httpx
 import pytest
 
-from foodchi.web import server
+from foodchi.web import login, server
 from tests.support import FOODCHI
 from tests.web.serving import serving
 
@@ -75,6 +77,18 @@ def test_a_token_guards_all_but_the_health_check(sqlite_kitchen):
             assert client.get("/", headers={"Authorization": wrong}).status_code == 401
         assert client.get("/", auth=("anyone", TOKEN), headers={"Host": "food.example"}).status_code == 200
         assert client.get("/", auth=("anyone", TOKEN), headers={"Host": "other.example"}).status_code == 400
+
+
+def test_a_session_ends_with_its_token_or_its_time(sqlite_kitchen, monkeypatch):
+    browser = {"Accept": "text/html"}
+    with serving(sqlite_kitchen, token=TOKEN) as client, serving(sqlite_kitchen, token=TOKEN * 2) as other:
+        assert client.post("/", data={"token": TOKEN}, headers=browser).status_code == 303
+        other.cookies = client.cookies
+        assert [each.get("/api/sites").status_code for each in (client, other)] == [200, 401]
+        cookie = {"Cookie": "=".join(*client.cookies.items())}
+        later = time.time() + 31 * 86400
+        monkeypatch.setattr(login, "time", SimpleNamespace(time=lambda: later))
+        assert client.get("/api/sites", headers=cookie).status_code == 401
 
 
 def test_every_answer_carries_the_content_security_policy(sqlite_client):

@@ -1,215 +1,325 @@
-// Draws each dish map on a canvas. Names reach the page only through fillText and textContent.
+// The dish map. ECharts draws, zooms and pans it, and this file pins a dish and shows its neighbours.
+// On the server, the pinned dish and the view are kept in the address. The report has neither address nor server.
 "use strict";
 
-const MOST_LABELS = 45, MOST_MATCHES = 8, NEIGHBOURS = 14, DEEPEST_ZOOM = 60, MARGIN = 28, REACH = 16;
-const ARROWS = { ArrowLeft: [60, 0], ArrowRight: [-60, 0], ArrowUp: [0, 60], ArrowDown: [0, -60] };
-// Related families are shades of one hue: meat is red, grain yellow, greens green, the sea blue, sweets purple.
-const HUES = {
-  20: "pork beef lamb poultry",
-  55: "casserole hotpot sandwich pizza",
-  85: "pasta noodles rice congee",
-  115: "dumpling bun pancake egg",
-  150: "vegetable salad tofu pickle",
-  195: "soup sauce drink",
-  250: "seafood fish",
-  300: "bread pastry cookie snack",
-  345: "cake dessert candy",
-};
-const COLOURS = new Map(
-  Object.entries(HUES).flatMap(([hue, names]) =>
-    names.split(" ").map((name, n) => [name, `oklch(${[0.62, 0.79, 0.46, 0.7][n]} ${n < 3 ? 0.17 : 0.08} ${hue})`]),
-  ),
-);
+function drawMap(root) {
+  const NEIGHBOURS = 6;
+  const MAX_MATCHES = 8;
+  const FAMILY_COLOURS = 10;
+  const REACH_PIXELS = 24;
+  const PIXELS_PER_LABEL = 5000;
+  const MIN_WIDTH_FOR_TWO_LANGUAGES = 600;
+  const MIN_SPAN_PERCENT = 0.5;
+  const WHOLE = [0, 100, 0, 100];
 
-const colour = (family) => COLOURS.get(family) ?? "#948c82";
-const squeezed = (text) => text.toLowerCase().replace(/[\s'-]/g, "");
-const fullName = (dish) => (dish.translation ? `${dish.name} (${dish.translation})` : dish.name);
-const brief = (dish) => (fullName(dish).length <= 26 ? fullName(dish) : dish.name.replace(/(.{30}).+/u, "$1…"));
+  const part = (name) => root.querySelector(`[data-part="${name}"]`);
+  const dishes = JSON.parse(part("dishes").textContent);
+  const byName = new Map(dishes.map((dish) => [dish.name, dish]));
+  const { searchAddress, dishAddress, choices } = root.dataset;
+  const [plot, box] = [part("plot"), part("search")];
+  const chart = startChart(plot);
+  const families = largestFamilies();
+  let pinned, family, searching;
 
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
+  // Drawing
+
+  function largestFamilies() {
+    const sizes = new Map();
+    for (const { family } of dishes) if (family) sizes.set(family, (sizes.get(family) ?? 0) + 1);
+    return [...sizes.keys()].sort((a, b) => sizes.get(b) - sizes.get(a)).slice(0, FAMILY_COLOURS);
+  }
+
+  const palette = families.map((_, n) => colour(`s${n}`));
+  const [grey, ink] = [colour("other-bar"), colour("ink")];
+  const nameOf = (dish) => [dish.name, dish.translation].filter(Boolean).join(" · ");
+  const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
+  const nearest = (among, cost) => among.map((dish) => [cost(dish), dish]).sort((a, b) => a[0] - b[0]).map(([, dish]) => dish);
+  const neighboursOf = (dish) => nearest(dishes.filter((other) => other !== dish), (other) => distance(other, dish)).slice(0, NEIGHBOURS);
+
+  const sizeOf = (dish) => 7 + 13 * Math.sqrt(dish.users / (dishes[0].users || 1));
+  const linesOf = (dish) => (dish.translation && plot.clientWidth >= MIN_WIDTH_FOR_TWO_LANGUAGES ? [dish.name, dish.translation] : [dish.name]);
+  const pixelsOf = (dish) => chart.convertToPixel("grid", [dish.x, dish.y]);
+
+  // Gives each dish in turn a side of its dot on which its label fits. A dish with no free side gets none.
+  function placeLabels(wanted, sidesOf) {
+    const { BoundingRect } = echarts.graphic;
+    const [taken, places] = [[], new Map()];
+    for (const dish of wanted) {
+      const [x, y] = pixelsOf(dish);
+      const lines = linesOf(dish);
+      const width = 8 + Math.max(...lines.map((line) => echarts.format.getTextRect(line, "13px sans-serif").width));
+      const [height, gap] = [2 + 14 * lines.length, sizeOf(dish) / 2 + 2];
+      const corners = { top: [x - width / 2, y - gap - height], bottom: [x - width / 2, y + gap], right: [x + gap, y - height / 2], left: [x - gap - width, y - height / 2] };
+      for (const side of sidesOf(dish)) {
+        const rect = new BoundingRect(...corners[side], width, height);
+        if (rect.x < 0 || rect.y < 0 || rect.x + width > plot.clientWidth || taken.some((other) => other.intersect(rect))) continue;
+        taken.push(rect);
+        places.set(dish, side);
+        break;
+      }
+    }
+    return places;
+  }
+
+  function drawDots() {
+    const near = pinned ? [pinned, ...neighboursOf(pinned)] : [];
+    const isLit = (dish) => near.includes(dish) || !family || dish.family === family;
+    const [others, edges] = [dishes.filter((dish) => !near.includes(dish)), view()];
+    const named = others.filter((dish) => isLit(dish) && isInView(dish, edges)).slice(0, (plot.clientWidth * plot.clientHeight) / PIXELS_PER_LABEL);
+    const places = placeLabels([...near, ...named], (dish) => (near.includes(dish) ? ["top", "bottom", "right", "left"] : ["top"]));
+    const data = [...others, ...near.toReversed()].map((dish) => ({
+      name: dish.name,
+      value: [dish.x, dish.y],
+      symbolSize: sizeOf(dish),
+      itemStyle: {
+        color: palette[families.indexOf(dish.family)] ?? grey,
+        opacity: near.includes(dish) ? 1 : isLit(dish) ? 0.7 : 0.12,
+        borderColor: ink,
+        borderWidth: dish === pinned ? 3 : near.includes(dish) ? 1.5 : 0,
+      },
+      label: { show: places.has(dish), position: places.get(dish), fontWeight: near.includes(dish) ? 700 : 400 },
+    }));
+    chart.setOption({ series: [{ data }] });
+  }
+
+  function draw() {
+    drawDots();
+    for (const chip of part("legend").children) chip.setAttribute("aria-pressed", chip.textContent === family);
+    part("help").hidden = Boolean(pinned);
+    part("pinned").hidden = !pinned;
+    if (!pinned) return;
+    part("name").textContent = nameOf(pinned);
+    part("facts").textContent = [pinned.family, `${pinned.users.toLocaleString("en")} ${pinned.users === 1 ? "fan" : "fans"}`].filter(Boolean).join(" · ");
+    part("open")?.setAttribute("href", pageOf(pinned));
+    part("neighbours").replaceChildren(...neighboursOf(pinned).map(pinButton));
+  }
+
+  function element(tag, className, text) {
+    return Object.assign(document.createElement(tag), { className, textContent: text });
+  }
+
+  function pinButton(dish) {
+    const button = element("button", "chip", nameOf(dish));
+    button.addEventListener("click", () => {
+      pin(dish, { zoomIn: true });
+      (part("open") ?? plot).focus({ preventScroll: true });
+    });
+    return button;
+  }
+
+  function pageOf(dish) {
+    return `${dishAddress}${encodeURIComponent(dish.name)}${choices && "?"}${choices}`;
+  }
+
+  // The view is the visible range of x and then of y, in percent.
+
+  const view = () => chart.getOption().dataZoom.flatMap(({ start, end }) => [start, end]);
+
+  function setView([left, right, bottom, top]) {
+    chart.setOption({ dataZoom: [{ start: left, end: right }, { start: bottom, end: top }] });
+  }
+
+  function range(middle, size) {
+    const width = Math.min(100, Math.max(MIN_SPAN_PERCENT, size));
+    const start = Math.min(100 - width, Math.max(0, middle - width / 2));
+    return [start, start + width];
+  }
+
+  // The axes run a little past the unit square in which the dishes lie, to leave room for labels.
+  const AXIS = { type: "value", min: -0.125, max: 1.125, show: false };
+  const percent = (place) => (100 * (place - AXIS.min)) / (AXIS.max - AXIS.min);
+
+  function zoom(factor) {
+    const [left, right, bottom, top] = view();
+    const [x, y] = pinned ? [percent(pinned.x), percent(pinned.y)] : [(left + right) / 2, (bottom + top) / 2];
+    setView([...range(x, (right - left) / factor), ...range(y, (top - bottom) / factor)]);
+    settle();
+  }
+
+  function settle() {
+    drawDots();
+    remember("replaceState");
+  }
+
+  function frame(dish) {
+    const near = [dish, ...neighboursOf(dish)];
+    setView(["x", "y"].flatMap((axis) => {
+      const places = near.map((each) => percent(each[axis]));
+      const [low, high] = [Math.min(...places), Math.max(...places)];
+      return range((low + high) / 2, 1.7 * (high - low));
+    }));
+  }
+
+  function isInView(dish, [left, right, bottom, top]) {
+    return left < percent(dish.x) && percent(dish.x) < right && bottom < percent(dish.y) && percent(dish.y) < top;
+  }
+
+  // Whether a dish's neighbours are too close to it on the screen to be told apart.
+  function isCrowded(dish) {
+    const [[x, y], [farX, farY]] = [dish, neighboursOf(dish).at(-1)].map(pixelsOf);
+    return Math.hypot(x - farX, y - farY) < 2 * REACH_PIXELS;
+  }
+
+  function pin(dish, { zoomIn = false, how = "pushState" } = {}) {
+    pinned = dish;
+    if (dish && (zoomIn || isCrowded(dish) || !isInView(dish, view()))) frame(dish);
+    searching?.abort();
+    part("matches").replaceChildren();
+    draw();
+    remember(how);
+    // On a phone, the pinned dish is shown under the map.
+    if (dish) part("heading").scrollIntoView({ block: "nearest" });
+  }
+
+  // The address
+
+  function remember(how) {
+    if (!searchAddress) return;
+    const address = new URL(location.href);
+    const edges = view().map((edge) => Number(edge.toFixed(2))).join("_");
+    for (const [name, value] of Object.entries({ dish: pinned?.name, family, view: edges !== WHOLE.join("_") && edges })) {
+      if (value) address.searchParams.set(name, value);
+      else address.searchParams.delete(name);
+    }
+    if (address.href !== location.href) history[how](null, "", address);
+  }
+
+  function recall() {
+    const given = new URLSearchParams(searchAddress ? location.search : "");
+    const edges = (given.get("view") ?? "").split("_").map(Number);
+    pinned = byName.get(given.get("dish"));
+    family = families.find((name) => name === given.get("family"));
+    const hasView = edges.length === 4 && edges.every(Number.isFinite);
+    setView(hasView ? edges : WHOLE);
+    if (pinned && !hasView) frame(pinned);
+    draw();
+    // A shared address may hold any spelling of a name, or a dish that is not on the map.
+    if (given.get("dish") && !pinned) {
+      box.value = given.get("dish");
+      pinBestMatch("replaceState");
+    }
+  }
+
+  // Searching
+
+  async function find(typed) {
+    if (!searchAddress) {
+      const plain = (text) => text.normalize("NFKD").toLowerCase().replace(/[^\p{L}\p{N}|]/gu, "");
+      return { found: dishes.filter((dish) => plain(dish.spellings).includes(plain(typed))).slice(0, MAX_MATCHES) };
+    }
+    const response = await fetch(`${location.origin}${searchAddress}?${new URLSearchParams({ q: typed, top: MAX_MATCHES })}`, searching);
+    const answer = await response.json();
+    if (!response.ok) throw new Error(answer.detail);
+    // A dish that is not on the map may have variants that are.
+    const onMap = (match) => byName.get(match.dish) ?? dishes.find((dish) => dish.base_id === match.dish_id);
+    const found = answer.dishes.map((match) => onMap(match) ?? { name: match.dish, translation: match.dish_en !== match.dish && match.dish_en });
+    return { found: [...new Set(found)], isGuess: answer.guessed };
+  }
+
+  // Lists the matches for what is in the box, and returns the first if it is a true match.
+  async function showMatches() {
+    searching?.abort();
+    searching = new AbortController();
+    const say = (text, ...more) => part("matches").replaceChildren(...(text ? [element("span", "soft", text)] : []), ...more);
+    if (!box.value.trim()) return say("");
+    try {
+      const { found, isGuess } = await find(box.value);
+      const offer = (dish) => byName.has(dish.name)
+        ? pinButton(dish)
+        : Object.assign(element("a", "chip off", `${nameOf(dish)} (not on the map)`), { href: pageOf(dish) });
+      say(!found.length ? "No dish has that name." : isGuess && "No dish has that name. Near it:", ...found.map(offer));
+      return !isGuess && found[0];
+    } catch (error) {
+      if (error.name !== "AbortError") say(`The search failed: ${error.message}`);
+    }
+  }
+
+  async function pinBestMatch(how) {
+    const best = await showMatches();
+    if (byName.has(best?.name)) pin(best, { zoomIn: true, how });
+  }
+
+  // Input
+
+  function step(right, up) {
+    const edges = view();
+    if (!pinned) return pin(dishes.find((dish) => isInView(dish, edges)) ?? dishes[0]);
+    const ahead = (dish) => (dish.x - pinned.x) * right + (dish.y - pinned.y) * up;
+    // A dish that lies straight ahead counts as nearer than one off to the side.
+    const [next] = nearest(dishes.filter((dish) => ahead(dish) > 0), (dish) => distance(dish, pinned) ** 2 / ahead(dish));
+    if (next) pin(next, { how: "replaceState" });
+  }
+
+  const keys = {
+    ArrowLeft: () => step(-1, 0),
+    ArrowRight: () => step(1, 0),
+    ArrowUp: () => step(0, 1),
+    ArrowDown: () => step(0, -1),
+    Enter: () => (pinned ? part("open")?.click() : step()),
+    Escape: () => pin(undefined),
+    "+": () => zoom(1.5),
+    "=": () => zoom(1.5),
+    "-": () => zoom(1 / 1.5),
+  };
+
+  function dishAt({ offsetX, offsetY }) {
+    const pixels = (dish) => {
+      const [x, y] = pixelsOf(dish);
+      return Math.hypot(x - offsetX, y - offsetY);
+    };
+    return nearest(dishes, pixels).slice(0, 1).find((dish) => pixels(dish) <= REACH_PIXELS);
+  }
+
+  const label = { formatter: ({ name }) => linesOf(byName.get(name)).join("\n"), color: ink, opacity: 1, fontSize: 12, textBorderColor: colour("page"), textBorderWidth: 3, distance: 2 };
+  const inside = { type: "inside", filterMode: "none", minSpan: MIN_SPAN_PERCENT, throttle: 40 };
+  chart.setOption({
+    grid: { top: 0, right: 0, bottom: 0, left: 0, outerBoundsMode: "none" },
+    xAxis: AXIS,
+    yAxis: AXIS,
+    dataZoom: [{ ...inside, xAxisIndex: 0 }, { ...inside, yAxisIndex: 0 }],
+    tooltip: { triggerOn: matchMedia("(hover: hover)").matches ? "mousemove" : "none", formatter: ({ name }) => nameOf(byName.get(name)) },
+    series: [{ type: "scatter", progressive: 0, label }],
+  });
+  chart.on("click", ({ name }) => pin(byName.get(name)));
+  // A finger seldom lands on a dot, so a tap near one counts too.
+  chart.getZr().on("click", (event) => event.target || pin(dishAt(event)));
+  // Browsers limit how often the address may change, so it and the labels wait for a drag or a pinch to pause.
+  let settling;
+  chart.on("datazoom", () => {
+    clearTimeout(settling);
+    settling = setTimeout(settle, 150);
+  });
+
+  part("legend").append(...families.map((name, n) => {
+    const chip = element("button", `chip family s${n}`, name);
+    chip.addEventListener("click", () => {
+      family = family === name ? undefined : name;
+      draw();
+      remember("replaceState");
+    });
+    return chip;
+  }));
+  part("in").addEventListener("click", () => zoom(1.5));
+  part("out").addEventListener("click", () => zoom(1 / 1.5));
+  part("all").addEventListener("click", () => {
+    setView(WHOLE);
+    pin(undefined);
+  });
+  plot.addEventListener("keydown", (event) => {
+    if (!keys[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    keys[event.key]();
+  });
+  box.addEventListener("input", showMatches);
+  box.addEventListener("keydown", (event) => {
+    // An input method uses these keys to choose characters. Safari marks its last one only by the code 229.
+    if (event.isComposing || event.keyCode === 229) return;
+    if (event.key === "Enter") pinBestMatch("pushState");
+    if (event.key === "ArrowDown") part("matches").querySelector(".chip")?.focus();
+  });
+  addEventListener("popstate", () => searchAddress && recall());
+  recall();
+  new ResizeObserver(drawDots).observe(plot);
 }
 
-class DishMap {
-  constructor(root) {
-    this.part = (name) => root.querySelector(`[data-part="${name}"]`);
-    // Most liked first, with x and y from 0 to 1.
-    this.dishes = JSON.parse(this.part("dishes").textContent);
-    this.dishPath = root.dataset.dishPath;
-    this.canvas = this.part("canvas");
-    this.view = { x: 0.5, y: 0.5, zoom: 1 };
-    this.lit = this.dishes;
-    this.addLegend();
-    this.listen();
-    new ResizeObserver(() => this.draw()).observe(this.canvas);
-    const named = this.dishes.find((dish) => dish.name === root.dataset.focus);
-    if (named) this.goTo(named);
-  }
-
-  addLegend() {
-    const families = new Set(this.dishes.map((dish) => dish.family));
-    for (const family of [...[...COLOURS.keys()].filter((name) => families.delete(name)), ...families]) {
-      const dot = element("span", { className: "dot" });
-      dot.style.background = colour(family);
-      const button = element("button", { className: "chip", ariaPressed: "false", value: family }, dot, family);
-      button.onclick = () => {
-        this.family = this.family === family ? null : family;
-        this.filter();
-      };
-      this.part("legend").append(button);
-    }
-  }
-
-  listen() {
-    const { canvas } = this;
-    const offset = (event) => [event.offsetX, event.offsetY];
-    canvas.onpointerdown = (event) => {
-      canvas.setPointerCapture(event.pointerId);
-      this.held = offset(event);
-      this.choose(this.nearest(...this.held));
-    };
-    canvas.onpointerup = canvas.onpointercancel = () => (this.held = null);
-    canvas.onpointermove = (event) => {
-      if (!this.held) return this.choose(this.nearest(...offset(event)) ?? this.chosen);
-      this.pan(event.offsetX - this.held[0], event.offsetY - this.held[1]);
-      this.held = offset(event);
-    };
-    canvas.ondblclick = (event) => this.zoomBy(2, ...offset(event));
-    canvas.onwheel = (event) => {
-      // Fully zoomed out, the wheel scrolls the page as usual.
-      if (event.deltaY < 0 || this.view.zoom > 1) event.preventDefault();
-      this.zoomBy(Math.exp(-event.deltaY / 400), ...offset(event));
-    };
-    canvas.onkeydown = (event) => {
-      const factor = { "+": 1.5, "=": 1.5, "-": 1 / 1.5 }[event.key];
-      if (event.ctrlKey || event.metaKey || !(factor || ARROWS[event.key])) return;
-      event.preventDefault();
-      if (factor) this.zoomBy(factor);
-      else this.pan(...ARROWS[event.key]);
-    };
-    this.part("in").onclick = () => this.zoomBy(1.5);
-    this.part("out").onclick = () => this.zoomBy(1 / 1.5);
-    this.part("all").onclick = () => this.zoomBy(0);
-    this.part("search").oninput = () => this.filter();
-    this.part("search").onkeydown = (event) => {
-      if (event.key === "Enter" && this.lit.length) this.goTo(this.lit[0]);
-    };
-  }
-
-  filter() {
-    const wanted = squeezed(this.part("search").value);
-    const named = (dish) => [dish.name, dish.translation, dish.pinyin].some((name) => squeezed(name).includes(wanted));
-    this.lit = this.dishes.filter((dish) => named(dish) && (!this.family || dish.family === this.family));
-    for (const button of this.part("legend").children) button.ariaPressed = String(button.value === this.family);
-    const buttons = this.lit
-      .slice(0, wanted ? MOST_MATCHES : 0)
-      .map((dish) => element("button", { className: "chip", onclick: () => this.goTo(dish) }, fullName(dish)));
-    this.part("matches").replaceChildren(...(this.lit.length ? buttons : ["No dish on the map matches."]));
-    this.draw();
-  }
-
-  // Pixels for one unit of the map, across and down.
-  get scale() {
-    return [this.canvas.clientWidth, this.canvas.clientHeight].map((size) => (size - 2 * MARGIN) * this.view.zoom);
-  }
-
-  // A function from a dish to its pixel.
-  get placer() {
-    const [across, down] = this.scale, { clientWidth, clientHeight } = this.canvas, { x, y } = this.view;
-    return (dish) => [clientWidth / 2 + (dish.x - x) * across, clientHeight / 2 + (dish.y - y) * down];
-  }
-
-  nearest(x, y) {
-    const place = this.placer;
-    let best, least = REACH;
-    for (const dish of this.lit) {
-      const [left, top] = place(dish), distance = Math.hypot(left - x, top - y);
-      if (distance < least) [best, least] = [dish, distance];
-    }
-    return best;
-  }
-
-  choose(dish) {
-    if (dish === this.chosen) return;
-    this.chosen = dish;
-    this.part("tip").replaceChildren(...(dish ? this.describe(dish) : []));
-    this.draw();
-  }
-
-  describe(dish) {
-    const link = { href: this.dishPath + encodeURIComponent(dish.name) };
-    const name = this.dishPath ? element("a", link, fullName(dish)) : fullName(dish);
-    const facts = ` ${dish.family}, liked by ${dish.users.toLocaleString("en")}`;
-    return [name, element("span", { className: "soft" }, facts)];
-  }
-
-  // Zooms in until the dish's nearest neighbours fill the view.
-  goTo(dish) {
-    const distances = this.dishes.map(({ x, y }) => Math.hypot(x - dish.x, y - dish.y)).sort((a, b) => a - b);
-    const radius = distances[Math.min(NEIGHBOURS, distances.length - 1)];
-    this.view = { x: dish.x, y: dish.y, zoom: Math.min(Math.max(0.35 / radius, 1), DEEPEST_ZOOM) };
-    this.choose(dish);
-    this.draw();
-  }
-
-  pan(right, down) {
-    const [across, along] = this.scale, edge = 0.5 / this.view.zoom ** 2;
-    const inside = (value) => Math.min(Math.max(value, edge), 1 - edge);
-    this.view.x = inside(this.view.x - right / across);
-    this.view.y = inside(this.view.y - down / along);
-    this.draw();
-  }
-
-  // Keeps the point at (x, y) where it is.
-  zoomBy(factor, x = this.canvas.clientWidth / 2, y = this.canvas.clientHeight / 2) {
-    const zoom = Math.min(Math.max(this.view.zoom * factor, 1), DEEPEST_ZOOM), drift = 1 - zoom / this.view.zoom;
-    this.view.zoom = zoom;
-    this.pan((x - this.canvas.clientWidth / 2) * drift, (y - this.canvas.clientHeight / 2) * drift);
-  }
-
-  draw() {
-    const { canvas } = this, pen = canvas.getContext("2d"), place = this.placer, lit = new Set(this.lit);
-    canvas.classList.toggle("zoomed", this.view.zoom > 1);
-    canvas.width = canvas.clientWidth * devicePixelRatio;
-    canvas.height = canvas.clientHeight * devicePixelRatio;
-    pen.scale(devicePixelRatio, devicePixelRatio);
-    const room = Math.sqrt((canvas.clientWidth * canvas.clientHeight * this.view.zoom) / this.dishes.length);
-    const smallest = Math.min(Math.max(room / 8, 1.8), 2.5 + Math.log2(this.view.zoom) / 2);
-    pen.strokeStyle = getComputedStyle(canvas).backgroundColor;
-    for (const dish of this.dishes.toReversed()) {
-      pen.globalAlpha = lit.has(dish) || dish === this.chosen ? 1 : 0.12;
-      pen.fillStyle = colour(dish.family);
-      pen.beginPath();
-      pen.arc(...place(dish), smallest * (1 + 1.5 * Math.sqrt(dish.users / this.dishes[0].users)), 0, 7);
-      pen.fill();
-      pen.stroke();
-    }
-    this.drawLabels(pen, place);
-  }
-
-  // The best-liked dishes in view get a label, unless it would cover another.
-  drawLabels(pen, place) {
-    const style = getComputedStyle(this.canvas), taken = [], { clientWidth, clientHeight } = this.canvas;
-    Object.assign(pen, { globalAlpha: 1, font: `12px ${style.fontFamily}`, textAlign: "center", lineJoin: "round" });
-    Object.assign(pen, { fillStyle: style.color, strokeStyle: style.color, lineWidth: 2 });
-    if (this.chosen) {
-      pen.beginPath();
-      pen.arc(...place(this.chosen), 9, 0, 7);
-      pen.stroke();
-    }
-    Object.assign(pen, { strokeStyle: style.backgroundColor, lineWidth: 3 });
-    for (const dish of this.chosen ? [this.chosen, ...this.lit] : this.lit) {
-      const [middle, y] = place(dish), text = brief(dish), half = pen.measureText(text).width / 2;
-      const x = Math.min(Math.max(middle, half + 4), clientWidth - half - 4);
-      const covers = (other) => Math.abs(other.x - x) < other.half + half + 10 && Math.abs(other.y - y) < 24;
-      if (middle < 0 || middle > clientWidth || y < 24 || y > clientHeight || taken.some(covers)) continue;
-      pen.strokeText(text, x, y - 12);
-      pen.fillText(text, x, y - 12);
-      if (taken.push({ x, y, half }) === MOST_LABELS) break;
-    }
-  }
-}
-
-for (const root of document.querySelectorAll(".map")) new DishMap(root);
+document.querySelectorAll(".map").forEach(drawMap);

@@ -1,0 +1,1 @@
+"""The pages. Each module fills the templates of the same names."""
