@@ -117,10 +117,10 @@ def _contents(clause: list[Meaning]) -> Iterator[tuple[Bits, Bits]]:
         names_whole_food |= not food.is_part
         implied |= food.holds & ~food.bit
     denials: list[Denial] = []
-    for meaning in clause:
+    for meaning, following in pairwise([*clause, Word.SEPARATOR]):
         if isinstance(meaning, Denial):
             denials.append(meaning)
-        elif not isinstance(meaning, Ingredient):
+        elif not isinstance(meaning, Ingredient) or _only_describes(meaning, following):
             continue
         elif names_whole_food and _is_part_of_plant(meaning):
             yield 0, meaning.bit
@@ -138,6 +138,16 @@ def _is_animal(food: Ingredient) -> bool:
 def _is_part_of_plant(food: Ingredient) -> bool:
     """Any food explains a "juice". Only an animal explains a "steak", since pepper steak is beef."""
     return food.is_part and not food.may_hold & vocabulary().animals
+
+
+def _only_describes(word: Ingredient, following: Meaning) -> bool:
+    """Whether a mere hint of meat, such as "roast" or "skinless", describes a food that has none."""
+    is_hint = word.is_part and word.holds == word.bit and not word.is_group and not _is_part_of_plant(word)
+    return (
+        is_hint
+        and isinstance(following, Ingredient)
+        and not (following.is_part or following.may_hold & vocabulary().animals)
+    )
 
 
 def _ends_the_name_of(food: Ingredient, before: Meaning) -> bool:
