@@ -13,7 +13,7 @@ MAX_CACHED_LINES = 100_000
 
 _AMOUNT = re.compile(r"\W*[\d¼-¾⅐-⅞]")
 _HEADING = re.compile(r"\D{1,40}(?:[:：]|部分|材料|用料)|#\D{1,20}|for the [a-z ]{1,30}", re.IGNORECASE)
-_PUNCTUATION = (Word.SEPARATOR, Word.OPENING_BRACKET, Word.CLOSING_BRACKET)
+_SEPARATORS = (Word.SEPARATOR, Word.REMARK, Word.OPENING_BRACKET, Word.CLOSING_BRACKET)
 
 
 class Reading(NamedTuple):
@@ -46,7 +46,7 @@ def _read(tokens: tuple[str, ...], has_amount: bool) -> Reading:
         return Reading(holds, may_hold, all(doubts))
     # "Finely chopped" is harmless, but "4 tails", "smoked" and 白条 are foods that look like fillers.
     is_note = Word.NOTE in meanings and not doubts and not has_amount
-    is_blank = all(meaning in _PUNCTUATION or meaning is Word.LETTER for meaning in meanings)
+    is_blank = all(meaning in _SEPARATORS or meaning is Word.LETTER for meaning in meanings)
     return Reading(0, 0, is_note or is_blank)
 
 
@@ -93,18 +93,18 @@ def _guess(word: str) -> Word:
 
 
 def _clauses(meanings: list[Meaning]) -> Iterator[tuple[list[Meaning], bool]]:
-    """The runs between separators, without their fillers, and whether each stands in brackets."""
+    """The runs between separators, without their fillers, and whether each is a remark or in brackets."""
     clause: list[Meaning] = []
-    is_aside = False
+    in_brackets = is_remark = False
     for meaning in [*meanings, Word.SEPARATOR]:
         if not isinstance(meaning, Word) or meaning is Word.UNKNOWN:
             clause.append(meaning)
-        elif meaning in _PUNCTUATION:
+        elif meaning in _SEPARATORS:
             if clause:
-                yield clause, is_aside
-            clause = []
-            if meaning is not Word.SEPARATOR:
-                is_aside = meaning is Word.OPENING_BRACKET
+                yield clause, in_brackets or is_remark
+            clause, is_remark = [], meaning is Word.REMARK
+            if meaning in (Word.OPENING_BRACKET, Word.CLOSING_BRACKET):
+                in_brackets = meaning is Word.OPENING_BRACKET
 
 
 def _contents(clause: list[Meaning]) -> Iterator[tuple[Bits, Bits]]:

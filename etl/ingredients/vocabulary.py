@@ -24,6 +24,8 @@ class Word(Enum):
     FILLER = auto()
     LETTER = auto()
     SEPARATOR = auto()
+    REMARK = auto()
+    """A separator such as "for", after which comes a purpose or an example and not a further ingredient."""
     OPENING_BRACKET = auto()
     CLOSING_BRACKET = auto()
     NOT_FOOD = auto()
@@ -87,6 +89,7 @@ _WORD_FILES = {
     "notes.txt": Word.NOTE,
     "fillers.txt": Word.FILLER,
     "separators.txt": Word.SEPARATOR,
+    "remarks.txt": Word.REMARK,
     "not_food.txt": Word.NOT_FOOD,
 }
 

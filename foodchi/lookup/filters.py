@@ -47,6 +47,7 @@ def understand(
     known_tags = {tag for typed in tags for tag in _known_tags(connection, site, typed)}
     names = {name for typed in without for word in _split(typed) for name in _known_ingredients(word)}
     if names or known_tags & DIETS.keys():
+        _check_ingredients_are_stored(connection, site, names, known_tags & DIETS.keys())
         _check_ingredients_were_read(connection, site, names)
     if max_minutes is not None and not _any_recipe(connection, site, recipes.c.minutes.is_not(None)):
         raise BadInputError(
@@ -138,6 +139,18 @@ def _spelt(word: str) -> str:
     from pypinyin import lazy_pinyin
 
     return " ".join(lazy_pinyin(word))
+
+
+def _check_ingredients_are_stored(
+    connection: sa.Connection, site: Site, names: set[str], diets: set[str]
+) -> None:
+    if _any_recipe(connection, site, recipes.c.ingredients.is_not(None)):
+        return
+    if names or not all(_any_recipe(connection, site, has_site_tag(diet)) for diet in diets):
+        raise BadInputError(
+            f"No recipe of {site.name} lists its ingredients, so none could pass this filter. "
+            "Import the recipes with a column of ingredients."
+        )
 
 
 def _check_ingredients_were_read(connection: sa.Connection, site: Site, names: set[str]) -> None:

@@ -148,3 +148,14 @@ def test_a_new_vocabulary_reads_everything_again(tmp_path, monkeypatch):
             job.read_ingredients(database, site)
         assert job.read_ingredients(database, site).read == 6
         assert "salad" in passing(database, site, without=["lime"])
+
+
+def test_a_site_without_ingredients_has_only_its_own_tags(database):
+    site = stock(database, read=False)
+    with database.write() as connection:
+        connection.execute(recipes.update().values(ingredients=None))
+    job.read_ingredients(database, site)
+    assert passing(database, site, tags=["vegetarian"]) == {"roast", "soup", "bare"}
+    for words in ({"without": ["egg"]}, {"tags": ["vegan"]}):
+        with pytest.raises(BadInputError, match="column of ingredients"):
+            passing(database, site, **words)
