@@ -66,7 +66,7 @@ def segment(tokens: tuple[str, ...]) -> list[Meaning]:
     """Split into the longest known phrases. Of two equal splits, the one with the longer ending wins."""
     known = vocabulary()
     # For each position: the best score of the tokens before it, and their last phrase's start and meaning.
-    best: list[tuple[int, int, Meaning | None]] = [(0, 0, None)] + [(-1, 0, None)] * len(tokens)
+    best: list[tuple[int, int, Meaning | None]] = [(0, 0, None), *[(-1, 0, None)] * len(tokens)]
     for start in range(len(tokens)):
         so_far = best[start][0]
         if so_far > best[start + 1][0]:
