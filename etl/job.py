@@ -21,13 +21,17 @@ class Summary:
     """Titles read in this run."""
     changed: int
     """Recipes whose mapping is new or different."""
+    other_languages: int
+    """Titles read in this run that are neither Chinese nor English."""
     recipes_with_a_dish: int
     dishes: int
     ingredients: IngredientsSummary
 
     def __str__(self) -> str:
+        foreign = f"In other languages, and so each kept as its own dish: {self.other_languages:,}. "
         return (
             f"{self.site}: mapped {self.mapped:,} titles, {self.changed:,} with a new result. "
+            f"{foreign if self.other_languages else ''}"
             f"{self.recipes_with_a_dish:,} recipes now name {self.dishes:,} dishes. {self.ingredients}"
         ).strip()
 

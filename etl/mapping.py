@@ -17,6 +17,7 @@ from foodchi.db.engine import Database
 from foodchi.db.sites import Site
 from foodchi.db.tables.core import recipes
 from foodchi.db.tables.dishes import mapping_rules, recipe_dishes
+from foodchi.etl.dishes.matcher import OTHER_LANGUAGE
 from foodchi.etl.dishes.rules import Rules
 from foodchi.etl.workers import Mapped, Titles, map_batches
 
@@ -30,6 +31,8 @@ class Outcome(NamedTuple):
     """Recipes whose title was mapped."""
     changed: int
     """Those of them whose row is new or different."""
+    other_languages: int
+    """Those of them whose title is neither Chinese nor English."""
 
 
 def map_titles(database: Database, site: Site, rules: Rules, *, full: bool = False) -> Outcome:
@@ -43,12 +46,12 @@ def map_titles(database: Database, site: Site, rules: Rules, *, full: bool = Fal
         # If this run is cut short, the next starts again, even under the old rules.
         with database.write() as connection:
             connection.execute(mapping_rules.delete().where(of_site))
-    changed = _map(database, site, rules, due) if due else 0
+    outcome = _map(database, site, rules, due) if due else Outcome(0, 0, 0)
     if full:
         with database.write() as connection:
             row = insert(connection, mapping_rules).values(site_id=site.id, fingerprint=fingerprint)
             connection.execute(row.on_conflict_do_nothing())
-    return Outcome(len(due), changed)
+    return outcome
 
 
 def _due(connection: sa.Connection, site: Site, full: bool) -> list[int]:
@@ -60,7 +63,7 @@ def _due(connection: sa.Connection, site: Site, full: bool) -> list[int]:
     return list(np.sort(ids).tolist())
 
 
-def _map(database: Database, site: Site, rules: Rules, due: list[int]) -> int:
+def _map(database: Database, site: Site, rules: Rules, due: list[int]) -> Outcome:
     waiting: deque[dict[int, str | None]] = deque()
 
     def batches() -> Iterator[Titles]:
@@ -71,7 +74,7 @@ def _map(database: Database, site: Site, rules: Rules, due: list[int]) -> int:
                 waiting.append(dict(rows.all()))
             yield list(waiting[-1].values())
 
-    ids, changed = DishIds(), 0
+    ids, changed, foreign = DishIds(), 0, 0
     with (
         progress.task(f"Mapping the titles of {site.name}", len(due)) as task,
         closing(map_batches(rules, batches(), len(due))) as results,
@@ -81,8 +84,9 @@ def _map(database: Database, site: Site, rules: Rules, due: list[int]) -> int:
             with database.write() as connection:
                 ids.store(connection, mapped.dishes)
                 changed += _write(connection, titles, mapped, ids)
+            foreign += [method for _, _, method in mapped.matches].count(OTHER_LANGUAGE)
             task.advance(len(titles))
-    return changed
+    return Outcome(len(due), changed, foreign)
 
 
 def _write(connection: sa.Connection, titles: dict[int, str | None], mapped: Mapped, ids: DishIds) -> int:

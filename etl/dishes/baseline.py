@@ -1,6 +1,6 @@
 """The method of the Food χ report: the nearest dictionary name by Jaro-Winkler, if it scores over 0.5."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from functools import cached_property
 
 from rapidfuzz import process
@@ -28,8 +28,8 @@ class JaroWinklerMatcher(Matcher):
         """The Chinese ones under True, and the rest under False."""
         return {key: [text for text in self._dishes if is_chinese(text) == key] for key in (True, False)}
 
-    def match_folded(self, folded: Sequence[str]) -> dict[str, Match]:
-        return {text: self._nearest(text) for text in folded}
+    def match_unpinned(self, folded: Mapping[str, str]) -> dict[str, Match]:
+        return {title: self._nearest(text) for title, text in folded.items()}
 
     def _nearest(self, title: str) -> Match:
         spellings = self._spellings[is_chinese(title)]

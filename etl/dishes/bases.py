@@ -7,7 +7,7 @@ from foodchi.etl.dishes.language import Language
 from foodchi.etl.dishes.memo import Memo
 from foodchi.etl.dishes.reading import Reading
 from foodchi.etl.dishes.text import fold
-from foodchi.etl.dishes.vocabulary import Part, Word
+from foodchi.etl.dishes.vocabulary import Part, Word, is_category
 
 
 class Bases:
@@ -45,22 +45,29 @@ class Bases:
         language = self._language
         if entry and entry.base:
             return language.translated.get(entry.base, name)
-        if (reading := language.read(words)) is None or reading.head.role == "unknown":
+        if (reading := language.read(words)) is None:
             return name
         head, others, method = reading.head, reading.others, reading.method
-        if head.role == "form" and not _is_category(head):
-            return self._cores[head, None, None]
+        if head.role == "unknown":
+            forms = [part for part in others if part.role == "form" and not is_category(part)]
+            return self._cores[forms[-1], (), None] if forms else name
+        if head.role == "form" and not is_category(head):
+            return self._cores[head, (), None]
+        if core := language.core(reading):
+            return self._cores[head, (), core] if core is method else self._cores[head, (core,), None]
         if known := self._within(reading, entry):
             return known.name_in(language.code)
         if entry:
             return name
-        if head.role != "form":
-            signature = next((part for part in others if "signature" in part.tags), None)
-            method = None if signature or (method and "incidental" in method.tags) else method
-            return self._cores[head, signature, method]
-        if not others:
-            return name
-        return self._cores[head, _main(others), None]
+        if head.role == "form":
+            return self._cores[head, _main(others), None] if others else name
+        method = None if method and "incidental" in method.tags else method
+        if any("signature" in part.tags for part in others):
+            return self._cores[head, _main(others), None]
+        if is_category(head) and not (method and "shaping" in method.tags):
+            # Too many unlike dishes are made of chicken for all to be filed under it.
+            return self._cores[head, _main(others), None] if others else name
+        return self._cores[head, (), method]
 
     def _within(self, reading: Reading, own: Entry | None) -> Entry | None:
         """The dictionary's dish that has some of the reading's parts and no others."""
@@ -73,19 +80,17 @@ class Bases:
                         return entry
         return None
 
-    def _core(self, parts: tuple[Part, Part | None, Part | None]) -> str:
-        head, other, method = parts
-        return self._language.named(Reading(head, (other,) if other else (), method)).name
+    def _core(self, parts: tuple[Part, tuple[Part, ...], Part | None]) -> str:
+        return self._language.named(Reading(*parts)).name
 
 
-def _is_category(form: Part) -> bool:
-    """Whether the form is too wide to file a dish under: soup and cake are, and lasagna is not."""
-    return "category" in form.tags or ("broad" in form.tags and "base" not in form.tags)
-
-
-def _main(others: Sequence[Part]) -> Part:
-    """The part that says most about a soup or a cake."""
+def _main(others: tuple[Part, ...]) -> tuple[Part, ...]:
+    """The part that says most about a soup or a cake. A wide one needs another: pumpkin pie dip."""
     for part in others:
         if "signature" in part.tags:
-            return part
-    return others[-1]
+            return (part,)
+    return (
+        others[-2:]
+        if others[-1].role == "form" and "staple" not in others[-1].tags and is_category(others[-1])
+        else others[-1:]
+    )

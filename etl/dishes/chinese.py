@@ -34,7 +34,7 @@ _IN_DICTIONARY = 0.9
 class Chinese(Language):
     code = "zh"
     space = ""
-    most_parts = 6
+    max_parts = 6
 
     def __init__(self, entries: Sequence[Entry]) -> None:
         words = vocabulary.load(self.code)

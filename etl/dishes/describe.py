@@ -18,6 +18,8 @@ class Description(NamedTuple):
 
 
 def describe(matcher: Matcher, name: str) -> Description:
+    if matcher.is_foreign(name, fold(name)):
+        return Description(name, name, None, None, name)
     return _chinese(matcher, name) if is_chinese(name) else _english(matcher, name)
 
 

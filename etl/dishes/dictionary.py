@@ -10,7 +10,7 @@ from foodchi.etl.dishes.vocabulary import DATA
 
 
 class Entry(NamedTuple):
-    """A dish. A user's entry may have a name in one language only."""
+    """A dish. It may have a name in one language only."""
 
     name_zh: str | None
     name_en: str | None
@@ -36,7 +36,13 @@ def shipped() -> tuple[Entry, ...]:
             for row in csv.DictReader(file, delimiter="\t"):
                 aliases = filter(None, f"{row['aliases']}|{row['aliases_en']}".split("|"))
                 entries.append(
-                    Entry(row["name"], row["name_en"], tuple(aliases), row["family"], row.get("base") or None)
+                    Entry(
+                        row["name"] or None,
+                        row["name_en"],
+                        tuple(aliases),
+                        row["family"],
+                        row.get("base") or None,
+                    )
                 )
     return tuple(entries)
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from foodchi.etl.dishes.describe import describe
-from foodchi.etl.dishes.matcher import Found, Match, Matcher
+from foodchi.etl.dishes.matcher import OTHER_LANGUAGE, Found, Match, Matcher
 from foodchi.etl.dishes.text import fold, is_chinese
 from foodchi.etl.dishes.vocabulary import Word
 
@@ -37,6 +37,8 @@ def explain(matcher: Matcher, title: str) -> Explanation:
 def _reason(matcher: Matcher, folded: str, match: Match) -> str:
     if match.method == "pin":
         return "Pinned with `foodchi dishes set`."
+    if match.method == OTHER_LANGUAGE:
+        return "Neither Chinese nor English, so the title is its own dish."
     if match.method == "jaro-winkler":
         return "The dictionary's nearest name by Jaro-Winkler."
     found = matcher.find([folded]).get(folded) if match.dish else None

@@ -8,8 +8,12 @@ from foodchi.etl.dishes.vocabulary import Part
 
 
 class Index:
-    def __init__(self, readings: Sequence[tuple[Reading, Entry]]) -> None:
-        """`readings` are those of the dictionary's names and aliases. The earlier wins a clash."""
+    def __init__(self, readings: Sequence[tuple[Reading, Entry]], *, omits_methods: bool) -> None:
+        """`readings` are those of the dictionary's names and aliases. The earlier wins a clash.
+
+        With `omits_methods`, a title of several ingredients may leave out any plain method.
+        """
+        self._omits_methods = omits_methods
         self._entries: dict[Key, dict[Part | None, Entry]] = {}
         self._extras = {part for reading, _ in readings for part in reading.extras}
         stepped = [(steps(reading.having(reading.extras)), entry) for reading, entry in readings]
@@ -25,7 +29,7 @@ class Index:
         tried = None
         for step in ladder:
             methods = step is not tried and self._entries.get(step.key)
-            if methods and (entry := _by_method(step, methods)):
+            if methods and (entry := _by_method(step, methods, self._omits_methods)):
                 return entry
             tried = step
         return None
@@ -39,7 +43,7 @@ class Index:
         return None
 
 
-def _by_method(reading: Reading, methods: dict[Part | None, Entry]) -> Entry | None:
+def _by_method(reading: Reading, methods: dict[Part | None, Entry], omits_methods: bool) -> Entry | None:
     """Among dishes of the same parts, the one that is cooked as the reading says."""
     method = reading.method
     if method in methods:
@@ -53,7 +57,7 @@ def _by_method(reading: Reading, methods: dict[Part | None, Entry]) -> Entry | N
         if method is None:
             # 蒜蓉粉丝虾 need not say that it is steamed, but 鸡翅 is not 烤鸡翅.
             fits = has_usual_method(Reading(reading.head, reading.others, other)) or (
-                reading.others and reading.head.role != "form"
+                omits_methods and reading.others and reading.head.role != "form"
             )
         else:
             fits = reading.others and (other.broader or other) is (method.broader or method)

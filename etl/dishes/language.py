@@ -11,7 +11,7 @@ from foodchi.etl.dishes.index import Index
 from foodchi.etl.dishes.memo import Memo
 from foodchi.etl.dishes.reading import Reading, has_usual_method, steps
 from foodchi.etl.dishes.text import fold, is_chinese
-from foodchi.etl.dishes.vocabulary import LAST_RANK, Part, Word, unknown_food
+from foodchi.etl.dishes.vocabulary import LAST_RANK, Part, Word, is_wide, unknown_food
 
 
 @dataclass(slots=True)
@@ -36,7 +36,7 @@ class Language(ABC):
     code: ClassVar[str]
     space: ClassVar[str]
     """What stands between the words of a name."""
-    most_parts: ClassVar[int]
+    max_parts: ClassVar[int]
     """In a name, beside its head. A longer name would have too few recipes to be worth recommending."""
 
     def __init__(self, entries: Sequence[Entry], words: dict[str, Word]) -> None:
@@ -50,7 +50,7 @@ class Language(ABC):
         self.translated = {name: entry.name_in(self.code) for entry in entries for name in entry.names}
         """Each dictionary dish's name in this language, by either of its names."""
         self.readings = self._read_dictionary()
-        self._index = Index(self.readings)
+        self._index = Index(self.readings, omits_methods=self.code == "zh")
         self.dishes = Memo(self._dish)
         """The dish that chosen words name, if any."""
 
@@ -82,12 +82,21 @@ class Language(ABC):
     def write(self, reading: Reading) -> str:
         """The name of a dish that the dictionary lacks."""
 
+    def core(self, reading: Reading) -> Part | None:
+        """The part that makes a well-known dish of the head: the potato in a shrimp and potato salad."""
+        return None
+
     def name_words(self, plain: str) -> list[Word]:
         """The words of a dish's name. A name has no noise, so any other word is a food that no list holds."""
-        return [
-            word if word.parts or word.text in ("and", "with") else unknown_food(word.text)
-            for word in self.split(plain)
-        ]
+        words: list[Word] = []
+        for word in self.split(plain):
+            if word.parts or word.text in ("and", "with"):
+                words.append(word)
+            elif self.space and words and words[-1].role == "unknown":
+                words[-1] = unknown_food(f"{words[-1].text} {word.text}")
+            else:
+                words.append(unknown_food(word.text))
+        return words
 
     def _dish(self, words: tuple[Word, ...]) -> Dish | None:
         if entry := self.spelt.get(self.space.join([word.text for word in words])):
@@ -116,7 +125,7 @@ class Language(ABC):
 
     def _shortened(self, reading: Reading) -> Reading:
         """Without its least parts, if it has too many; but never cut down to a dish of the dictionary."""
-        for size in range(self.most_parts, len(reading.others)):
+        for size in range(self.max_parts, len(reading.others)):
             shorter = Reading(reading.head, reading.others[-size:], reading.method)
             if self._index.find(steps(shorter)) is None:
                 return shorter
@@ -145,9 +154,11 @@ class Language(ABC):
         name = entry.name_in(self.code)
         words = split.get(self.plain(fold(name)), [])
         parts = tuple(part for word in words for part in word.parts)
-        if parts and all(word.parts for word in words):
+        if parts and all(word.parts for word in words) and _explain(words):
             return Word(name, parts[-1].role, parts)
-        form = Part(name, name, "form", LAST_RANK, frozenset({"dish"}), entry.name_en or "", entry.family)
+        is_condiment = self.code == "en" and entry.family in ("sauce", "pickle", "drink")
+        tags = frozenset({"dish", "condiment"} if is_condiment else {"dish"})
+        form = Part(name, name, "form", LAST_RANK, tags, entry.name_en or "", entry.family)
         form.implies = frozenset(methods.union(parts, self._named_by(entry.family)))
         return Word(name, "form", (form,))
 
@@ -158,7 +169,9 @@ class Language(ABC):
 
 
 def _explain(words: Sequence[Word]) -> bool:
-    return all(word.parts or word.text in ("and", "with") for word in words)
+    """Whether a name is the sum of its words. Boat noodles are not, since `read` drops the boat."""
+    has_shape = any("shape" in part.tags for word in words[:-1] for part in word.parts)
+    return not has_shape and all(word.parts or word.text in ("and", "with") for word in words)
 
 
 def _synonyms(words: Sequence[Word]) -> int:
@@ -168,7 +181,8 @@ def _synonyms(words: Sequence[Word]) -> int:
 def _telling_extras(reading: Reading) -> list[Part]:
     """The extras that tell a dish from a plainer one: 枸杞茶, 俄式沙拉, sour cream banana bread."""
     head = reading.head
-    if reading.others:
+    # A cuisine alone does not tell Russian black bread from any other Russian bread.
+    if not all("cuisine" in part.tags and is_wide(head) for part in reading.others):
         return [part for part in reading.extras if "variety" in part.tags and len(reading.others) == 1]
     extras = [part for part in reading.extras if part not in head.implies and "vague" not in part.tags]
     if reading.is_bare_ingredient:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from foodchi.etl.dishes import dictionary
+from foodchi.etl.dishes import dictionary, other_languages
 from foodchi.etl.dishes.bases import Bases
 from foodchi.etl.dishes.chinese import Chinese
 from foodchi.etl.dishes.dictionary import Entry
@@ -19,7 +19,7 @@ class Match(NamedTuple):
     confidence: float | None
     """From 0 to 1. It orders titles for review, and is not a measured probability."""
     method: str
-    """pin, dictionary, parts, jaro-winkler or none."""
+    """pin, dictionary, parts, other-language, jaro-winkler or none."""
 
 
 @dataclass(slots=True)
@@ -30,6 +30,7 @@ class Found:
 
 
 NO_DISH = Match(None, None, "none")
+OTHER_LANGUAGE = "other-language"
 
 
 class Matcher:
@@ -71,18 +72,37 @@ class Matcher:
 
     def match_all(self, titles: Iterable[str | None]) -> list[Match]:
         """Takes all the titles through each step in turn, which suits the processor's caches."""
-        folded = [fold(title or "") for title in titles]
-        matches = self.match_folded([text for text in dict.fromkeys(folded) if text not in self.pins])
-        matches |= {text: Match(self.pins[text], 1.0, "pin") for text in folded if text in self.pins}
-        return [matches.get(text, NO_DISH) for text in folded]
+        titles = list(titles)
+        folded = {title: fold(title or "") for title in titles}
+        matches = self.match_unpinned(
+            {title: text for title, text in folded.items() if title and text not in self.pins}
+        )
+        if self.pins:
+            pinned = {title: text for title, text in folded.items() if title and text in self.pins}
+            matches |= {title: Match(self.pins[text], 1.0, "pin") for title, text in pinned.items()}
+        return [matches.get(title or "", NO_DISH) for title in titles]
 
-    def match_folded(self, folded: Sequence[str]) -> dict[str, Match]:
-        """Titles that name no dish may be left out."""
-        return {
-            text: Match(found.dish.name, _confidence(found), "dictionary" if found.dish.entry else "parts")
-            for text, found in self.find(folded).items()
-            if found.dish.entry or not self._only_own
+    def match_unpinned(self, folded: Mapping[str, str]) -> dict[str, Match]:
+        """`folded` has each title's folded text. Titles that name no dish may be left out."""
+        foreign = {title for title, text in folded.items() if self.is_foreign(title, text)}
+        found = self.find([text for title, text in folded.items() if title not in foreign])
+        matches = {
+            title: Match(one.dish.name, _confidence(one), "dictionary" if one.dish.entry else "parts")
+            for title, text in folded.items()
+            if (one := found.get(text)) and (one.dish.entry or not self._only_own)
         }
+        for title in foreign:
+            if not self._only_own and (name := other_languages.own_name(title)):
+                matches[title] = Match(name, 0.5, OTHER_LANGUAGE)
+        return matches
+
+    def is_foreign(self, title: str, folded: str) -> bool:
+        """Whether the title is neither Chinese nor English, and no name in the dictionary."""
+        if other_languages.is_in_another_script(title):
+            return self.entry(title) is None if self.own else True
+        if is_chinese(folded):
+            return False
+        return self.english.is_foreign(folded) and self.entry(title) is None
 
     def names(self, title: str) -> list[str]:
         """The title's dish, then its name in the other language if the dictionary has one."""

@@ -89,7 +89,9 @@ def without_implied(reading: Reading) -> Reading:
 def broadened(reading: Reading) -> Reading:
     """Name ingredients by their kind, not their cut: 鸡胸肉沙拉 is 鸡肉沙拉. A lone one stays as it is."""
     head, others, method = reading.head, reading.others, reading.method
-    if head.broader and head.role != "form" and any(part.role == "ingredient" for part in others):
+    if head.broader and "cut" in head.tags and (others or method):
+        head = head.broader
+    elif head.broader and head.role != "form" and any(part.role == "ingredient" for part in others):
         usual = [part for part in head.implies if part.role == "method"]
         # The cut may be all that tells the method: 肉丝 is never stewed.
         head, method = head.broader, method or (usual[0] if len(usual) == 1 else None)

@@ -11,7 +11,7 @@ from foodchi.etl.dishes.matcher import Matcher
 from foodchi.etl.dishes.text import fold
 from foodchi.etl.fingerprint import fingerprint
 
-_LIBRARIES = ("opencc", "pypinyin", "rapidfuzz")
+_LIBRARIES = ("opencc", "pypinyin", "pyspellchecker", "rapidfuzz")
 # These files take no part in mapping a title or describing a dish.
 _NO_EFFECT = ("README", "corrections", "explain", "own_file", "review")
 

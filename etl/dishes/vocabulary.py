@@ -52,9 +52,25 @@ class Word:
 
 
 @lru_cache(2**16)
-def unknown_food(text: str) -> Word:
+def unknown_food(text: str, rank: int = 0) -> Word:
     """A word that no list holds, but that seems to belong in the dish's name."""
-    return Word(text, "unknown", (Part(text, text, "unknown"),))
+    return Word(text, "unknown", (Part(text, text, "unknown", rank),))
+
+
+def is_category(form: Part) -> bool:
+    """Whether the form is too wide to file a dish under: soup and cake are, and lasagna is not."""
+    return "category" in form.tags or ("broad" in form.tags and "base" not in form.tags)
+
+
+def is_wide(part: Part) -> bool:
+    """Whether the part says little alone: an ingredient, or a category of dishes."""
+    return part.role == "ingredient" or is_category(part)
+
+
+def lines(name: str, separator: str) -> list[str]:
+    """The entries of a plain list under data/."""
+    text = (DATA / name).read_text(encoding="utf-8")
+    return [entry for line in text.splitlines() if line and line[0] != "#" for entry in line.split(separator)]
 
 
 @cache

@@ -165,3 +165,10 @@ def test_every_dish_has_a_base_that_is_its_own_base(database):
     ]
     bases = query(database, "SELECT name, family FROM fc_dishes WHERE base_id IS NULL")
     assert sorted(bases) == [("pad thai", "noodles"), ("戚风蛋糕", "cake")]
+
+
+def test_titles_in_other_languages_are_counted(database):
+    titles = {"1": "Tarte aux pommes", "2": "豆腐のサラダ", "3": "apple tart"}
+    summary = run_etl(database, add_stars(database, [], titles))
+    assert (summary.other_languages, summary.dishes) == (2, 3)
+    assert "In other languages, and so each kept as its own dish: 2." in str(summary)
