@@ -93,7 +93,7 @@ class Language(ABC):
             if word.parts or word.text in ("and", "with"):
                 words.append(word)
             elif self.space and words and words[-1].role == "unknown":
-                words[-1] = unknown_food(f"{words[-1].text} {word.text}")
+                words[-1] = unknown_food(words[-1].text + ("'s" if word.text == "s" else f" {word.text}"))
             else:
                 words.append(unknown_food(word.text))
         return words

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
 from foodchi.etl.dishes import lexicon
+from foodchi.etl.dishes.language import is_too_broad
 from foodchi.etl.dishes.vocabulary import LAST_RANK, Word, is_category, is_wide, unknown_food
 
 # What leads from a food to the rest of its name: pasta al forno, toad in the hole.
@@ -112,11 +113,11 @@ def _name_before(clause: list[Word], place: int) -> list[Word]:
     start = place - link - len(names)
     if len(names) > _MAX_NAME_WORDS or (link and (start or not names)):
         return []
-    if start > 1 and clause[start - 1].text == "s" and is_category(clause[place].parts[-1]):
+    if start > 1 and clause[start - 1].text == "s" and is_too_broad(clause[place : place + 1]):
         owner = list(takewhile(lambda word: word.role == "unknown", reversed(clause[: start - 1])))
         # Before more of a name, only an animal or a trade belongs to it: "bird's nest soup".
         is_name = not names or (start == 2 and len(names) == 1 and not is_rare(clause[0]))
-        if is_name and 0 < len(owner) < _MAX_NAME_WORDS:
+        if is_name and 0 < len(owner) < _MAX_NAME_WORDS and is_category(clause[place].parts[0]):
             start -= len(owner) + 1
     return clause[start:place]
 

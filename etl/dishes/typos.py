@@ -6,6 +6,7 @@ from functools import lru_cache
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from foodchi.etl.dishes import lexicon
 from foodchi.etl.dishes.pinyin import syllable
 from foodchi.etl.dishes.vocabulary import Word
 
@@ -32,7 +33,8 @@ class Speller:
         if typed in self._known or len(typed) < _SHORTEST:
             return typed
         near = process.extract(typed, self._by_initial.get(typed[0], []), scorer=OSA.distance, score_cutoff=1)
-        return next((word for word, _, _ in near if _is_slip(typed, word)), typed)
+        meant = next((word for word, _, _ in near if _is_slip(typed, word)), None)
+        return meant if meant and not lexicon.is_everyday(typed) else typed  # "stolen" is not stollen.
 
 
 def _is_slip(typed: str, word: str) -> bool:
