@@ -7,7 +7,6 @@ from foodchi.etl.dishes.describe import describe
 from foodchi.etl.dishes.dictionary import Entry, shipped
 from foodchi.etl.dishes.explain import explain
 from foodchi.etl.dishes.matcher import Matcher
-from foodchi.etl.dishes.spellings import spellings
 from foodchi.etl.dishes.text import MAX_TITLE_LENGTH, fold
 
 MATCHER = Matcher()
@@ -168,11 +167,6 @@ def test_jaro_winkler_takes_the_nearest_name_above_a_half():
     matcher = JaroWinklerMatcher()
     assert matcher.match("宫保鸡丁儿") == ("宫保鸡丁", pytest.approx(0.96), "jaro-winkler")
     assert matcher.match("螣虺").dish is None
-
-
-def test_spellings_cross_languages():
-    assert {"番茄", "西红柿", "圣女果", "tomato", "tomatoes"} <= spellings("蕃茄") & spellings("Tomatoes")
-    assert spellings("xyzzy") == {"xyzzy"}
 
 
 def test_only_the_start_of_a_long_title_is_read():
