@@ -10,9 +10,9 @@ import sqlalchemy as sa
 from benchmarks import harness
 from benchmarks.crawl import practice_site
 from foodchi.crawler import job as crawl
-from foodchi.crawler.frontier.queue import CALMEST, locked
-from foodchi.crawler.frontier.sync import Handover, Ledger
-from foodchi.crawler.items import Outcome, Verdict
+from foodchi.crawler.frontier.queue import MAX_INTERVAL, locked
+from foodchi.crawler.frontier.sync import FrontierClient, SyncRequest
+from foodchi.crawler.items import Status, Visit
 from foodchi.crawler.robots import Robots
 from foodchi.crawler.settings import CrawlSettings
 from foodchi.db import crawl_progress, schema, sites
@@ -26,9 +26,9 @@ ROUNDS = 200
 # The practice site has none of these lists. They queue behind the real ones.
 FILLER = """
     WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < :count)
-    INSERT INTO fc_crawl_pages (site_id, url, kind, state, calm, due_at)
+    INSERT INTO fc_crawl_pages (site_id, url, kind, state, recrawl_interval, due_at)
     SELECT :site, 'https://www.xiachufang.com/recipe_list/' || (500000000 + n) || '/',
-        'list', 'pending', :calm, :now
+        'list', 'pending', :interval, :now
     FROM numbers"""
 
 
@@ -42,7 +42,7 @@ def empty_database(kind: str) -> Iterator[Database]:
 
 def fill(database: Database, site: sites.Site, count: int) -> None:
     with locked(database, site) as frontier:
-        values = {"site": site.id, "count": count, "calm": CALMEST, "now": frontier.now}
+        values = {"site": site.id, "count": count, "interval": MAX_INTERVAL, "now": frontier.now}
         frontier.connection.execute(sa.text(FILLER), values)
         frontier.moved("list", None, State.PENDING, count)
 
@@ -50,17 +50,16 @@ def fill(database: Database, site: sites.Site, count: int) -> None:
 def leasing_milliseconds(database: Database, url: str) -> float:
     """The median transaction that hands in eight pages and leases eight more."""
     settings = CrawlSettings(base_url=url, rate=1e6)
-    origins, routes = crawl.prepare(SITE, settings)
-    job = crawl.begin(database, origins, routes, settings)
-    ledger = Ledger(database, job, origins, Robots(origins, "", {f"{url}/": ""}))
-    outcomes: list[Outcome] = []
+    job = crawl.begin(database, crawl.prepare(SITE, settings))
+    client = FrontierClient(database, job, Robots(job.origins, settings, {f"{url}/": ""}))
+    visits: list[Visit] = []
     seconds = []
     for _ in range(ROUNDS):
         started = time.perf_counter()
-        tickets = ledger.exchange(Handover(outcomes, kinds=["list"], wanted=8)).tickets
+        leases = client.sync(SyncRequest(visits, kinds=["list"], wanted=8)).leases
         seconds.append(time.perf_counter() - started)
-        outcomes = [Outcome(t, at, Verdict.GONE) for t, _ in tickets if (at := origins.locate(t.url))]
-        if len(outcomes) != 8:
+        visits = [Visit(lease, Status.GONE) for lease, _ in leases]
+        if len(visits) != 8:
             raise SystemExit("The frontier ran dry.")
     return 1000 * statistics.median(seconds)
 

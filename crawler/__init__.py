@@ -1,10 +1,5 @@
-"""Crawls recipe sites into the database.
+"""A Scrapy project that crawls recipe sites into the database. Start reading at `job.py`.
 
-The command's process   crawl -> crew (on forks), watch (with layout), ending
-Each worker process     worker -> spider, which passes work between its two sides:
-    the site's          courier -> pool, proxies, robots, download, reading -> sites/
-    the database's      ledger -> leasing, politeness, revisits, scouting, figures, and
-                        storing -> records, passes, removals; all within one locked frontier
-
-`outcomes` and `reports` hold what these hand to one another. `check` is a second spider, with no database.
+A page goes one way: frontier/ leases it, middlewares/ let the request out, spiders/ parse the response
+with a parser from sites/, and pipelines/ store the item.
 """

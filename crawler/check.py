@@ -1,17 +1,15 @@
 """Puts what `check` saw into words."""
 
-from collections.abc import Iterator, Sequence, Sized
+from collections.abc import Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from foodchi.crawler.items import Outcome, Verdict
-from foodchi.crawler.middlewares.pool import Pool
-from foodchi.crawler.origins import Origins
+from foodchi.crawler.items import Status, Visit
+from foodchi.crawler.middlewares.pool import ProxyPool
 from foodchi.crawler.proxies import DIRECT
-from foodchi.crawler.robots import Robots
-from foodchi.crawler.settings import CrawlSettings
+from foodchi.crawler.reports import Trouble
+from foodchi.crawler.robots import Robots, has_rules
 from foodchi.crawler.sites.base import Pager
-from foodchi.errors import StoppedError
 from foodchi.wording import counted
 
 OK, FAILED, NOT_TRIED = "ok", "failed", "not tried"
@@ -22,9 +20,9 @@ _PAGERS: dict[str | None, str] = {
     Pager.ABSENT: "no pager",
 }
 _WITHOUT_A_PAGE = {
-    Verdict.GONE: (NOT_TRIED, "the page is gone"),
-    Verdict.DISALLOWED: (NOT_TRIED, "robots.txt forbids it"),
-    Verdict.RETURNED: (FAILED, "the request did not get through"),
+    Status.GONE: (NOT_TRIED, "the page is gone"),
+    Status.DISALLOWED: (NOT_TRIED, "robots.txt forbids it"),
+    Status.RETURNED: (FAILED, "the request did not get through"),
 }
 
 
@@ -39,58 +37,56 @@ class Finding(NamedTuple):
 class Result:
     findings: list[Finding]
     verdict: str
-    stop: StoppedError | None = None  # Set if a crawl would not get far.
+    cause: str | None = None  # Why a crawl would stop early, if it would.
 
 
 def result(
-    origins: Origins, settings: CrawlSettings, robots: Robots, pool: Pool, outcomes: Sequence[Outcome]
+    robots: Robots, problems: Mapping[str, Trouble], pool: ProxyPool, visits: Sequence[Visit]
 ) -> Result:
-    unreached = [kind for kind in origins.site.kinds if all(kind != o.address.kind for o in outcomes)]
+    """`problems` has what went wrong with each host's robots.txt."""
+    site = robots.origins.site
+    unreached = [kind for kind in site.kinds if all(kind != visit.address.kind for visit in visits)]
     findings = [
-        *(_rules(root, robots, pool) for root in origins.roots),
-        *map(_page, outcomes),
+        *(_rules(root, robots, problems) for root in {**problems, **robots.texts}),
+        *map(_page, visits),
         *(Finding(kind, "", NOT_TRIED, "no such page was reached") for kind in unreached),
         *_proxies(pool),
     ]
-    if obstacle := _obstacle(robots, pool, outcomes):
-        cause, reason = obstacle
-        stop = StoppedError(f"A crawl would stop: {reason}.", cause)
-        return Result(findings, str(stop), stop)
+    has_stars = any(visit.page.stars for visit in visits)
+    has_recipes = any(visit.page.recipes for visit in visits) and not site.needs_stars
+    if not (has_stars or has_recipes) or any(visit.drifted and visit.address.list_id for visit in visits):
+        cause, reason = _obstacle(robots, problems, visits)
+        return Result(findings, f"A crawl would stop: {reason}.", cause)
     caveat = " despite the failures above" if any(found.result == FAILED for found in findings) else ""
-    pages_a_day = 86400 / robots.delay(settings.rate)
-    return Result(findings, f"A crawl would get stars{caveat}, reading up to {pages_a_day:,.0f} pages a day.")
+    pace = f"reading up to {86400 / robots.delay:,.0f} pages a day"
+    return Result(findings, f"A crawl would get {'stars' if has_stars else 'recipes'}{caveat}, {pace}.")
 
 
-def _rules(root: str, robots: Robots, pool: Pool) -> Finding:
-    if root in robots.unread:
-        errors = {
-            health.last_error.removeprefix("robots.txt: ")
-            for health in pool.health.values()
-            if health.last_error
-        }
-        return Finding("robots.txt", f"{root}robots.txt", FAILED, "; ".join(sorted(errors)) or "no time left")
+def _rules(root: str, robots: Robots, problems: Mapping[str, Trouble]) -> Finding:
+    if (text := robots.texts.get(root)) is None:
+        return Finding("robots.txt", f"{root}robots.txt", FAILED, problems[root].message)
     delay = f"asks for {robots.crawl_delay:g} s between requests" if robots.crawl_delay else "sets no delay"
-    return Finding("robots.txt", f"{root}robots.txt", OK, delay if robots.texts[root] else "no rules")
+    return Finding("robots.txt", f"{root}robots.txt", OK, delay if has_rules(text) else "no rules")
 
 
-def _page(outcome: Outcome) -> Finding:
-    address, page = outcome.address, outcome.page
-    if outcome.verdict is not Verdict.READ:
-        problem = f"blocked: {outcome.error}" if outcome.verdict is Verdict.BLOCKED else str(outcome.error)
-        return Finding(address.kind, address.url, *_WITHOUT_A_PAGE.get(outcome.verdict, (FAILED, problem)))
+def _page(visit: Visit) -> Finding:
+    address, page = visit.address, visit.page
+    if visit.status is not Status.READ:
+        problem = f"blocked: {visit.error}" if visit.status is Status.BLOCKED else str(visit.error)
+        return Finding(address.kind, address.url, *_WITHOUT_A_PAGE.get(visit.status, (FAILED, problem)))
     counts: dict[str, Sized] = {
         "star": page.stars,
         "user": page.users,
         "recipe": page.recipes,
-        "link": outcome.found,
+        "link": visit.links,
     }
     parts = [counted(len(found), name) for name, found in counts.items() if found]
-    parts += [_PAGERS[outcome.pager]] if address.list_id and page.stars else []
+    parts += [_PAGERS[page.pager]] if address.list_id and page.stars else []
     parts += [f"{count} without {field}" for field, count in page.missing.items()]
     return Finding(address.kind, address.url, OK, ", ".join(parts) or "empty")
 
 
-def _proxies(pool: Pool) -> Iterator[Finding]:
+def _proxies(pool: ProxyPool) -> Iterator[Finding]:
     for name, health in pool.health.items():
         if name == DIRECT.name:
             continue
@@ -104,25 +100,25 @@ def _proxies(pool: Pool) -> Iterator[Finding]:
             yield Finding("proxy", name, OK, f"answers in {health.latency:.2f} s")
 
 
-def _obstacle(robots: Robots, pool: Pool, outcomes: Sequence[Outcome]) -> tuple[str, str] | None:
-    """A stop cause, and its reason."""
-    if any(outcome.stars for outcome in outcomes) and not any(
-        o.drifted and o.address.list_id for o in outcomes
-    ):
-        return None
-    if robots.unread:
-        reached = DIRECT.name in pool.health or any(
-            "robots.txt" in (h.last_error or "") for h in pool.health.values()
-        )
-        return ("robots", "robots.txt cannot be read") if reached else ("proxies", "no proxy works")
-    lists_first = sorted(outcomes, key=lambda outcome: not outcome.address.list_id)
-    for outcome in lists_first:
-        if outcome.drifted:
-            return "layout", f"nothing matches {outcome.drifted} on {outcome.address.url}"
-        if outcome.verdict is Verdict.BLOCKED:
-            return "blocked", f"the site refuses its {outcome.address.kind} pages ({outcome.error})"
-        if outcome.verdict is Verdict.DISALLOWED and outcome.address.list_id:
-            return "robots", "robots.txt forbids the lists"
-    if not any(outcome.address.list_id for outcome in outcomes):
+def _obstacle(robots: Robots, problems: Mapping[str, Trouble], visits: Sequence[Visit]) -> tuple[str, str]:
+    """The cause with which a crawl would stop, and the reason."""
+    for root, trouble in problems.items():
+        if robots.texts.get(root) is None:
+            return trouble.cause, trouble.message
+    if not robots.texts:
+        return "proxies", "no proxy works"
+    needs_stars = robots.origins.site.needs_stars
+    for visit in sorted(visits, key=lambda visit: not visit.address.list_id):
+        if visit.drifted:
+            return "layout", f"nothing matches {visit.drifted} on {visit.address.url}"
+        if visit.status is Status.BLOCKED:
+            return "blocked", f"the site is blocking its {visit.address.kind} pages ({visit.error})"
+        if visit.status is Status.DISALLOWED and (visit.address.list_id or not needs_stars):
+            return "robots", f"robots.txt forbids the {'lists' if needs_stars else 'pages'}"
+    if visits and all(visit.status is Status.DISALLOWED for visit in visits):
+        return "robots", "robots.txt forbids the start pages"
+    if not needs_stars:
+        return "no-list", "no page with a schema.org recipe was found; name one with --start"
+    if not any(visit.address.list_id for visit in visits):
         return "no-list", "no list was reached; name one with --start, or allow more --max-time"
     return "no-list", "no list with stars was found; name one with --start"

@@ -1,14 +1,39 @@
 """Tells a changed layout from a few odd pages."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from foodchi.crawler.reports import EMPTY, PAGER, Drift
+from foodchi.crawler.items import Status, Visit
+from foodchi.crawler.reports import Drift
+from foodchi.crawler.sites.base import Pager, Site
 
+# Each kind of page is a topic, and so are these two.
+PAGER, EMPTY = "(pager)", "(empty lists)"
 # The layout has changed when half of this many recent pages of one topic have drifted.
 _WINDOW = 20
 # Empty lists are common, so it takes a long run of them, unless the crawl has seen no star at all.
 _EMPTY_AT_END, _EMPTY_FROM_THE_START, _EMPTY_IN_A_ROW = 10, 50, 200
+
+
+def signs(visit: Visit, site: Site) -> Iterator[tuple[str, Drift | None]]:
+    """What a visit says about the layout, by topic. None is a sign that it is unchanged."""
+    address, stars, pager = visit.address, visit.snapshot.stars, visit.snapshot.pager
+    if visit.drifted and not visit.lease.attempts:
+        topic = PAGER if visit.drifted == site.pager_selector else address.kind
+        yield topic, Drift(visit.drifted, address.url, visit.body)
+    if visit.status not in (Status.READ, Status.UNCHANGED):
+        return
+    if stars or not address.list_id:
+        yield address.kind, None
+    newly_empty = address.list_id and address.page == 1 and visit.lease.snapshot.stars != 0
+    if stars:
+        yield EMPTY, None
+    elif newly_empty and pager != Pager.LAST:  # A list that has a pager is meant to be empty.
+        yield EMPTY, Drift(site.stars_selector, address.url, visit.body)
+    if visit.past_pager and visit.status is Status.READ:
+        yield PAGER, Drift(site.pager_selector, address.url, visit.body)
+    elif pager == Pager.NEXT:
+        yield PAGER, None
 
 
 class LayoutChanged(Exception):

@@ -1,24 +1,15 @@
-"""A page on its way through a worker: leased as a Ticket, and handed in as an Outcome."""
+"""A page on its way through a worker: first a `Lease`, then a `Visit`, and for Scrapy a `PageItem`."""
 
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
-from foodchi.crawler.sites.base import Address, Page
+from foodchi.crawler.sites.base import Address, Page, Recipe, Star, User
 
 
-class Ticket(NamedTuple):
-    """The fields are columns of `pages`, as they were when the page was leased."""
+class Snapshot(NamedTuple):
+    """What a page said when it was read. It still holds when the site answers "not modified"."""
 
-    id: int
-    lease: int
-    url: str
-    kind: str
-    calm: int = 0
-    attempts: int = 0
-    blocks: int = 0
-    error: str | None = None
-    fetched_at: float | None = None
     etag: str | None = None
     last_modified: str | None = None
     digest: str | None = None
@@ -26,55 +17,77 @@ class Ticket(NamedTuple):
     stars: int | None = None
 
 
-class Verdict(Enum):
+class Lease(NamedTuple):
+    """A page that one worker may fetch and store, as its row was when it was leased."""
+
+    address: Address
+    id: int = 0
+    token: int = 0
+    recrawl_interval: int = 0
+    attempts: int = 0
+    blocks: int = 0
+    error: str | None = None
+    fetched_at: float | None = None
+    snapshot: Snapshot = Snapshot()
+
+
+class Status(Enum):
     READ = auto()
     UNCHANGED = auto()  # The site said "not modified".
     GONE = auto()
     BLOCKED = auto()
-    ERROR = auto()  # Counts against the page's attempts.
-    HOPELESS = auto()  # Trying again soon would not help.
+    ERROR = auto()  # This counts against the page's attempts.
+    FAILED = auto()  # Trying again soon would not help.
     DISALLOWED = auto()
-    RETURNED = auto()  # Not sent, or lost by its route. The page is not to blame.
+    RETURNED = auto()  # The request was not sent, or its proxy lost it. The page is not to blame.
 
 
-SETTLED = (Verdict.READ, Verdict.UNCHANGED, Verdict.GONE)
+SETTLED = (Status.READ, Status.UNCHANGED, Status.GONE)
+
+Links = dict[Address, float | None]
+"""Pages of the site, each with the `lastmod` that a sitemap gave it."""
 
 
-class Found(NamedTuple):
-    """A link to a page of the site."""
+@dataclass(frozen=True, slots=True)
+class Visit:
+    """What came of fetching a leased page."""
 
-    address: Address
-    lastmod: float | None = None
-
-
-@dataclass
-class Outcome:
-    ticket: Ticket
-    address: Address
-    verdict: Verdict
+    lease: Lease
+    status: Status
     error: str | None = None
     page: Page = field(default_factory=Page)
-    found: list[Found] = field(default_factory=list)
+    links: Links = field(default_factory=dict)
+    snapshot: Snapshot = field(default_factory=Snapshot)
     body: bytes = b""
     drifted: str | None = None  # The selector that no longer matches.
-    broken_promise: bool = False  # It is gone, though the page before it offers it.
-    past_pager: bool = False  # It holds stars, though the page before it had no pager.
-    # What the page says, for the columns of the same names.
-    etag: str | None = None
-    last_modified: str | None = None
-    digest: str | None = None
-    pager: str | None = None
-    stars: int = 0
+    recipe_gone: bool = False  # The recipe whose page this is no longer exists.
+    cuts_list: bool = False  # The page is gone, though the page before it links to it.
+    past_pager: bool = False  # The page holds stars, though the page before it had no pager.
+
+    @property
+    def address(self) -> Address:
+        return self.lease.address
 
     @property
     def changed(self) -> bool:
-        return self.ticket.fetched_at is not None and self.digest != self.ticket.digest
+        return self.lease.fetched_at is not None and self.snapshot.digest != self.lease.snapshot.digest
 
 
-class Block(NamedTuple):
-    """The site refused a route: for one kind of page, or with `everything`, for all."""
+_RECORDS = {"serializer": lambda records: [record._asdict() for record in records]}
 
-    route: str
+
+@dataclass
+class PageItem:
+    """What item pipelines and feed exports get. The records that reach the last pipeline are stored."""
+
+    url: str
     kind: str
-    everything: bool
-    retry_after: float | None
+    status: str  # "read"; or "unchanged" or "gone", for a page that has no records.
+    users: list[User] = field(metadata=_RECORDS)
+    recipes: list[Recipe] = field(metadata=_RECORDS)
+    stars: list[Star] = field(metadata=_RECORDS)
+
+    @classmethod
+    def of(cls, visit: Visit) -> "PageItem":
+        (url, kind, *_), page = visit.address, visit.page
+        return cls(url, kind, visit.status.name.lower(), page.users, page.recipes, page.stars)

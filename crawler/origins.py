@@ -1,11 +1,9 @@
 """Keeps a crawl on its site, and translates between the site's real URLs and `--base-url`."""
 
-from urllib.parse import urlsplit
-
 from foodchi.crawler.sites.base import Address, Site
 from foodchi.errors import BadInputError
 
-# PostgreSQL cannot index much longer ones.
+# PostgreSQL cannot index much longer URLs.
 _MAX_URL_BYTES = 2000
 
 
@@ -59,8 +57,9 @@ class Origins:
         real = next((root for root in self._real if url.startswith(root)), None)
         return self.roots[0] + url.removeprefix(real) if real else None
 
-    def root_of(self, request_url: str) -> str:
-        return next(root for root in self.roots if request_url.startswith(root))
+    def root_of(self, url: str) -> str | None:
+        """The root whose robots.txt governs a URL. None if the URL is not on the site."""
+        return next((root for root in self.roots if (self.request_url(url) or "").startswith(root)), None)
 
     def _real_spellings(self, url: str) -> list[str]:
         if self._base_url and url.startswith(self.roots):
@@ -68,9 +67,8 @@ class Origins:
         return [url]
 
 
-def host_of(url: str) -> str:
-    """For messages about URLs that are not ours, whose other parts could hold anything."""
-    return urlsplit(url).hostname or "another place"
+def is_sitemap(kind: str) -> bool:
+    return kind.endswith("sitemap")
 
 
 def _is_storable(url: str) -> bool:

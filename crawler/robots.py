@@ -1,66 +1,75 @@
-"""robots.txt. Only 404 and 410 mean "no rules": any other failure means that we do not know them."""
+"""The rules in a site's robots.txt files. `spiders/probes.py` fetches them."""
 
+import hashlib
 import math
+import re
+from dataclasses import dataclass
+from functools import cached_property
 
 from protego import Protego
 
 from foodchi.crawler.origins import Origins
-from foodchi.crawler.sites.base import Response, Site
-from foodchi.crawler.spiders.base import Answer
+from foodchi.crawler.settings import CrawlSettings
 
 DEFAULT_DELAY = 0.5
-OUR_NAME = "foodchi"
-"""Rules are looked up by this alone: Protego would take any word of our user agent for our name."""
-# As much as RFC 9309 asks a crawler to read.
-_MAX_CHARACTERS = 512_000
+_OUR_TOKEN = "foodchi"
+_GROUP_LINE = re.compile(r"^[ \t]*user[- ]?agent\b[ \t:]*(\*|[\w-]*).*", re.I | re.M | re.A)
 
 
+@dataclass(frozen=True)
 class Robots:
-    """The rules of each of a site's hosts. `texts` holds those read so far, by root URL."""
+    """`texts` has the files that were read so far, by root URL, and None for a host whose file cannot be."""
 
-    def __init__(self, origins: Origins, user_agent: str, texts: dict[str, str]) -> None:
-        self._origins = origins
-        self._user_agent = user_agent
-        self.texts = texts
-        self._rules = {root: Protego.parse(text) for root, text in texts.items()}
-
-    def with_text(self, root: str, text: str) -> "Robots":
-        return Robots(self._origins, self._user_agent, self.texts | {root: text})
-
-    @property
-    def unread(self) -> list[str]:
-        return [root for root in self._origins.roots if root not in self.texts]
-
-    @property
-    def crawl_delay(self) -> float | None:
-        """The longest that any host asks for."""
-        delays = (rules.crawl_delay(self._user_agent) for rules in self._rules.values())
-        return max((delay for delay in delays if delay and 0 < delay < math.inf), default=None)
-
-    def delay(self, rate: float | None) -> float:
-        """Seconds between requests to the site."""
-        return 1 / rate if rate else self.crawl_delay or DEFAULT_DELAY
+    origins: Origins
+    settings: CrawlSettings
+    texts: dict[str, str | None]
 
     def allows(self, url: str) -> bool:
-        if not (request_url := self._origins.request_url(url)):
-            return False
-        root = self._origins.root_of(request_url)
-        return self._rules[root].can_fetch(f"http://site/{request_url.removeprefix(root)}", self._user_agent)
+        """A host's URLs pass until its rules have been asked for. `RobotsMiddleware` sends none of them."""
+        root = self.origins.root_of(url)
+        if root is None or root not in self.texts:
+            return root is not None
+        path = (self.origins.request_url(url) or "").removeprefix(root)
+        rules = self._rules.get(root)
+        return rules is not None and all(group.can_fetch(f"http://site/{path}", "us") for group in rules)
+
+    @cached_property
+    def crawl_delay(self) -> float | None:
+        """The longest that any host asks for."""
+        delays = (group.crawl_delay("us") for rules in self._rules.values() for group in rules)
+        return max((delay for delay in delays if delay and 0 < delay < math.inf), default=None)
+
+    @property
+    def delay(self) -> float:
+        """Seconds between requests to the site."""
+        return 1 / self.settings.rate if self.settings.rate else self.crawl_delay or DEFAULT_DELAY
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(repr((sorted(self.texts.items()), self._token)).encode()).hexdigest()
+
+    @property
+    def _token(self) -> str:
+        """The product token, by which RFC 9309 matches a crawler: the first word of its user agent."""
+        return re.split(r"[^\w-]", self.settings.user_agent or _OUR_TOKEN)[0].lower() or _OUR_TOKEN
+
+    @cached_property
+    def _rules(self) -> dict[str, list[Protego]]:
+        """The rules for our product token, and also any that name foodchi, whatever the user agent is."""
+        rules = {}
+        for root, text in self.texts.items():
+            if text is not None:
+                named = {token.lower() for token in _GROUP_LINE.findall(text)}
+                rules[root] = [_parse(text, token) for token in {self._token} | (named & {_OUR_TOKEN})]
+        return rules
 
 
-def refusal(site: Site, url: str, answer: Answer) -> str | None:
-    """Why an answer to a request for robots.txt does not tell us the rules, if it does not."""
-    if answer.error:
-        return answer.error
-    if answer.status not in (200, 404, 410):
-        return f"HTTP {answer.status}"
-    return "a captcha" if site.is_blocked(Response(url, answer.body, answer.status)) else None
+def has_rules(text: str | None) -> bool:
+    """Whether a text is surely a robots.txt, and not a web page or a proxy's own message."""
+    return bool(text and _GROUP_LINE.search(text) and not text.lstrip().startswith("<"))
 
 
-def text_of(answer: Answer) -> str:
-    return answer.body.decode("utf-8-sig", errors="replace")[:_MAX_CHARACTERS] if answer.status == 200 else ""
-
-
-def is_web_page(text: str) -> bool:
-    """Some sites answer any unknown path with a page. So do proxies that want a login, or show adverts."""
-    return text.lstrip().startswith("<")
+def _parse(text: str, token: str) -> Protego:
+    """Protego matches names in part, so the groups are first renamed to "us" and "others"."""
+    names = {"*": "*", token: "us"}
+    return Protego.parse(_GROUP_LINE.sub(lambda m: f"User-agent: {names.get(m[1].lower(), 'others')}", text))

@@ -1,6 +1,7 @@
 """How one site is crawled."""
 
 from datetime import timedelta
+from importlib import metadata
 from typing import Annotated
 from urllib.parse import urlsplit
 
@@ -44,7 +45,7 @@ class CrawlSettings(Settings):
     user_agent: Annotated[str, AfterValidator(_user_agent)] | None = None
     allow_removals: bool = False
 
-    # The rest have no flag.
+    # The other settings have no flag.
     concurrency: int = Field(default=8, ge=1, le=256)
     timeout: Span = timedelta(seconds=20)
     patience: Span = timedelta(seconds=60)
@@ -53,3 +54,7 @@ class CrawlSettings(Settings):
     max_attempts: int = Field(default=4, ge=1, le=12)
     max_page_mb: float = Field(default=20, gt=0)
     max_list_pages: int = Field(default=2000, ge=1)
+
+    @property
+    def user_agent_header(self) -> str:
+        return self.user_agent or f"foodchi/{metadata.version('foodchi')} (crawler; obeys robots.txt)"

@@ -1,6 +1,5 @@
 """Follows the workers' reports, and decides when a crawl must stop early."""
 
-import logging
 import math
 import time
 from collections import Counter
@@ -12,44 +11,51 @@ from foodchi.db.crawl_progress import Outlook
 from foodchi.errors import StoppedError
 from foodchi.wording import counted, span
 
-log = logging.getLogger(__name__)
-
 # Patience lasts at least this many requests, however slow the rate.
-_PATIENT_REQUESTS = 12
+_MIN_PATIENCE = 12
 # A site that asks for a longer wait is left to the next crawl.
-_LONGEST_ASKED_SECONDS = 600
-_ENOUGH_TROUBLES, _ENOUGH_ERRORS = 3, 20
+_MAX_RETRY_AFTER = 600
+_MIN_TROUBLES, _MIN_ERRORS = 3, 20
 
 _ADVICE = {
     "blocked": "Run the crawl again later, with a lower --rate or other proxies.",
     "proxies": "Test them with `foodchi check`, then run the crawl again.",
-    "robots": "Nothing is crawled until it can be read; try `foodchi check`.",
     "unreachable": "Run the crawl again when it is back.",
     "errors": "See the view crawl_failures, and run the crawl again later.",
 }
 
 
-class Watch:
+class CrawlStopped(StoppedError):
+    def __init__(self, reason: str, advice: str, cause: str) -> None:
+        super().__init__(f"{reason} {advice}", cause)
+        self.reason = reason
+
+
+class StopConditions:
+    """Also keeps the totals of all the reports."""
+
     def __init__(self, settings: CrawlSettings) -> None:
         self._patience = settings.patience.total_seconds()
         self._began = time.monotonic()
         self._layout = Layout(believe_empty_lists=settings.allow_removals)
-        self._last_log = ""
         self._forget_troubles()
         self.tally: Counter[str] = Counter()
-        self.missing: Counter[str] = Counter()
+        self.pages_by_kind: Counter[str] = Counter()
+        self.missing_fields: Counter[str] = Counter()
+        self.closed_hosts: dict[str, Trouble] = {}
         self.outlook = Outlook(0, 0)
 
     def take(self, report: Report) -> None:
         self.tally.update(report.tally)
-        self.missing.update(report.missing)
+        self.pages_by_kind.update(report.pages_by_kind)
+        self.missing_fields.update(report.missing_fields)
+        closed = self.closed_hosts | report.closed_hosts
+        self.closed_hosts = {
+            root: why for root, why in closed.items() if (report.robots or {}).get(root) is None
+        }
         self.outlook = report.outlook or self.outlook
-        for level, message in report.logs:
-            if message != self._last_log:  # Workers often have the same thing to say.
-                log.log(level, "%s", message)
-            self._last_log = message
-        self._layout.take(report.layout)
-        if report.tally["pages"] or report.waiting_for_database or report.robots:
+        self._layout.take(report.drifts)
+        if report.tally["pages"] or report.waiting_for_database or any((report.robots or {}).values()):
             self._forget_troubles()
         else:
             for trouble in report.troubles:
@@ -57,15 +63,13 @@ class Watch:
 
     def judge(self, report: Report) -> None:
         """Raise if the crawl cannot usefully go on."""
-        if report.error:
-            raise report.error
-        if report.stop:
-            raise _stopped(report.stop)
+        if report.robots and all(text is None for text in report.robots.values()):
+            self.judge_closed_hosts()
         self._layout.judge(at_end=False)
         if not self._trouble:
             return
-        patience = max(self._patience, _PATIENT_REQUESTS * self.outlook.seconds_per_request)
-        enough = _ENOUGH_ERRORS if self._trouble.cause == "errors" else _ENOUGH_TROUBLES
+        patience = max(self._patience, _MIN_PATIENCE * self.outlook.seconds_per_request)
+        enough = _MIN_ERRORS if self._trouble.cause == "errors" else _MIN_TROUBLES
         if self._troubles >= enough and self._next_try > self._since + patience:
             raise _stopped(self._trouble, self._wait, self.outlook.pages_left)
 
@@ -73,16 +77,19 @@ class Watch:
         """Raise if the crawl's pages, however few, cast doubt on what seems to have vanished."""
         self._layout.judge(at_end=True)
 
-    def judge_end(self, *, cut_short: bool) -> None:
-        """Raise if a crawl that ran to its end, or to its budget, must not pass for a success."""
-        self.judge_layout()
-        if cut_short and self._trouble and not self.tally["pages"]:
+    def judge_closed_hosts(self) -> None:
+        for trouble in self.closed_hosts.values():
+            raise _stopped(trouble)
+
+    def judge_last_requests(self) -> None:
+        """Raise if a crawl reached its budget while nothing was getting through."""
+        if self._trouble and (self._troubles >= _MIN_TROUBLES or not self.tally["pages"]):
             raise _stopped(self._trouble, self._wait, self.outlook.pages_left)
-        failed = self.tally["newly_failed"]
-        if failed >= max(_ENOUGH_TROUBLES, self.tally["list_pages"]):
-            raise _stopped(
-                Trouble("errors", f"{failed:,} pages failed, and no more list pages than that were read")
-            )
+
+    def judge_failures(self) -> None:
+        failed, read = self.tally["newly_failed"], self.tally["pages_with_records"]
+        if failed >= max(_MIN_TROUBLES, read):
+            raise _stopped(Trouble("errors", f"{failed:,} pages failed, and only {read:,} were read well"))
 
     @property
     def note(self) -> str:
@@ -90,7 +97,7 @@ class Watch:
         stars, requests = self.tally["new_stars"], self.tally["requests"]
         note = f"{self.tally['pages']:,} pages, {stars:,} new stars, {stars / max(requests, 1):.1f} a request"
         if self._trouble and self._wait > 1:
-            return f"{note}; resting for {span(self._wait)}"
+            return f"{note}; cooling down for {span(self._wait)}"
         if not self.outlook.pages_left:
             return note
         return f"{note}; {self.outlook.pages_left:,} pages to go, about {span(self.seconds_left)}"
@@ -105,7 +112,7 @@ class Watch:
 
     @property
     def _next_try(self) -> float:
-        return max(time.monotonic(), self._resting_until)
+        return max(time.monotonic(), self._cooldown_end)
 
     @property
     def _wait(self) -> float:
@@ -115,23 +122,23 @@ class Watch:
         self._trouble: Trouble | None = None
         self._troubles = 0
         self._since = math.inf
-        self._resting_until = 0.0
+        self._cooldown_end = 0.0
 
     def _note(self, trouble: Trouble) -> None:
         now = time.monotonic()
         if not self._trouble:
-            asked = max(trouble.asked, trouble.wait if trouble.cause == "resting" else 0)
-            self._since = now + (asked if asked <= _LONGEST_ASKED_SECONDS else 0)
-        # A rest is only the result of what went wrong before it, which makes the better message.
-        if trouble.cause != "resting":
+            asked = max(trouble.retry_after, trouble.wait if trouble.cause == "cooldown" else 0)
+            self._since = now + (asked if asked <= _MAX_RETRY_AFTER else 0)
+        # A cooldown is only the result of what went wrong before it, which makes the better message.
+        if trouble.cause != "cooldown":
             self._trouble = trouble
         elif not self._trouble or self._trouble.cause == "errors":
             self._trouble = trouble._replace(cause="blocked")
         self._troubles += 1
-        self._resting_until = now + trouble.wait
+        self._cooldown_end = now + trouble.wait
 
 
 def _stopped(trouble: Trouble, wait: float = 0, pages_left: int = 0) -> StoppedError:
-    rest = f" Requests rest for another {span(wait)}." if wait >= 1 else ""
+    rest = f" Requests cool down for another {span(wait)}." if wait >= 1 else ""
     left = f" with {counted(pages_left, 'page')} to go" if pages_left else ""
-    return StoppedError(f"Stopped{left}: {trouble.message}.{rest} {_ADVICE[trouble.cause]}", trouble.cause)
+    return CrawlStopped(f"Stopped{left}: {trouble.message}.{rest}", _ADVICE[trouble.cause], trouble.cause)

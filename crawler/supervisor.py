@@ -1,58 +1,58 @@
 """Starts a crawl's workers, replaces those that die or freeze, and stops them."""
 
 import logging
-import os
+import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from multiprocessing.connection import Connection, wait
-from multiprocessing.process import BaseProcess
 
-from foodchi.crawler.forks import CONTEXT, warm_up
+from foodchi import pools
 from foodchi.crawler.reports import Job, Report
 from foodchi.errors import FoodchiError
 
 log = logging.getLogger(__name__)
 
-_FROZEN_SECONDS = 60
+_MAX_SILENT_SECONDS = 60
 _MAX_DEATHS_WITHOUT_PROGRESS = 25
 
 
-def _enter(job: Job, pipe: Connection, environment: dict[str, str]) -> None:
-    from foodchi.crawler.worker import work
+def _work(pipe: Connection, job: Job) -> None:
+    from foodchi.crawler.worker import work  # Scrapy is loaded only in the workers.
 
-    os.environ.clear()  # The server's dates from this process's first crawl.
-    os.environ.update(environment)
-    work(job, pipe)
+    work(pipe, job)
 
 
 @dataclass
 class _Worker:
-    process: BaseProcess
+    child: pools.Child
     budget: int | None
     finished: bool = False
     heard_at: float = field(default_factory=time.monotonic)
 
 
-class Crew:
-    """One worker starts alone and reads robots.txt; the others then start with what it read."""
+class Supervisor:
+    """One worker starts alone and reads robots.txt. The others then start with what it read."""
 
     def __init__(self, job: Job) -> None:
-        self._job = job
+        self._job = replace(job, worker=0)
         self._workers: dict[Connection, _Worker] = {}
-        self._unstarted = _shares(job.settings.max_pages, job.settings.workers)
+        self._unstarted = _shares(job.settings.max_pages, job.settings.workers) if job.database else [None]
         self._deaths = 0
+        self._last_log = ""
 
     def reports(self) -> Iterator[Report]:
         """What the workers say, until all have finished. Yields at least once a second."""
         self._start(self._unstarted.pop())
         while self._workers:
             for pipe in self._ready(0.25):
-                if report := self._receive(pipe):
-                    yield report
+                if not (report := self._receive(pipe)):
+                    self._replace(self._remove(pipe))
+                elif report.error:
+                    raise report.error
                 else:
-                    self._replace(self._bury(pipe))
+                    yield report
             while self._unstarted and self._job.robots:
                 self._start(self._unstarted.pop())
             self._kill_frozen()
@@ -70,20 +70,16 @@ class Crew:
                     if report := self._receive(pipe):
                         last.append(report)
                     else:
-                        self._bury(pipe)
+                        self._remove(pipe)
         finally:
             for pipe in list(self._workers):
-                self._bury(pipe)
+                self._remove(pipe)
         return last
 
     def _start(self, budget: int | None) -> None:
-        warm_up()
-        ours, theirs = CONTEXT.Pipe()
-        job = replace(self._job, budget=budget)
-        process = CONTEXT.Process(target=_enter, args=(job, theirs, dict(os.environ)), name="foodchi-worker")
-        with theirs:
-            process.start()
-        self._workers[ours] = _Worker(process, budget)
+        self._job = replace(self._job, budget=budget, worker=self._job.worker + 1)
+        child = pools.start(_work, self._job)
+        self._workers[child.pipe] = _Worker(child, budget)
 
     def _ready(self, seconds: float) -> list[Connection]:
         ready = wait(list(self._workers), seconds)
@@ -95,23 +91,26 @@ class Crew:
             report: Report = pipe.recv()
         except Exception:  # The pipe has closed, perhaps in the middle of a message.
             return None
+        for level, message in report.logs:
+            if message != self._last_log:  # Workers often have the same thing to say.
+                log.log(max(level, logging.INFO), "%s", message)
+            self._last_log = message
         worker = self._workers[pipe]
         worker.heard_at = time.monotonic()
-        worker.finished |= report.finished
+        worker.finished |= bool(report.finished)
         if worker.budget is not None:
             worker.budget -= report.tally["spent"]
         if report.tally["pages"]:
             self._deaths = 0
-        if report.robots:
-            self._job = replace(self._job, robots=report.robots)
+        if readable := {root: text for root, text in (report.robots or {}).items() if text is not None}:
+            self._job = replace(self._job, robots=self._job.robots | readable)
         return report
 
-    def _bury(self, pipe: Connection) -> _Worker:
+    def _remove(self, pipe: Connection) -> _Worker:
         worker = self._workers.pop(pipe)
-        if worker.process.is_alive():
-            worker.process.kill()
-        worker.process.join()
-        pipe.close()
+        with suppress(subprocess.TimeoutExpired):  # It may still be flushing what it has written.
+            worker.child.process.wait(1 if worker.finished else 0)
+        worker.child.close()
         return worker
 
     def _replace(self, worker: _Worker) -> None:
@@ -120,14 +119,14 @@ class Crew:
         self._deaths += 1
         if self._deaths > _MAX_DEATHS_WITHOUT_PROGRESS:
             raise FoodchiError("Workers keep dying before they store a page. Check this machine's memory.")
-        log.warning("Worker %s ended unasked; starting another", worker.process.pid)
+        log.warning("Worker %s ended unasked; starting another", worker.child.process.pid)
         self._start(worker.budget)
 
     def _kill_frozen(self) -> None:
-        """On SQLite a frozen worker could keep the write lock from everyone."""
-        for pipe, worker in self._workers.items():
-            if time.monotonic() - worker.heard_at > _FROZEN_SECONDS and not pipe.poll():
-                worker.process.kill()
+        """On SQLite a frozen worker could keep the write lock from everyone. A check holds no lock."""
+        for pipe, worker in self._workers.items() if self._job.database else ():
+            if time.monotonic() - worker.heard_at > _MAX_SILENT_SECONDS and not pipe.poll():
+                worker.child.process.kill()
 
 
 def _shares(budget: int | None, workers: int) -> list[int | None]:

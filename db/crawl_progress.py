@@ -3,13 +3,28 @@
 Times are seconds since 1970.
 """
 
+from collections import Counter
+from collections.abc import Collection
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from foodchi.db.dialect import now
 from foodchi.db.sites import Site
-from foodchi.db.tables.crawl import EVERY, WAITING, crawl_sites, hours, page_counts, rests, routes
+from foodchi.db.tables.core import recipes
+from foodchi.db.tables.crawl import (
+    BLOCKED,
+    EVERY,
+    WAITING,
+    State,
+    cooldowns,
+    crawl_sites,
+    hours,
+    lists,
+    page_counts,
+    pages,
+    proxies,
+)
 
 
 class PageCount(NamedTuple):
@@ -19,7 +34,7 @@ class PageCount(NamedTuple):
     last_fetched_at: float | None
 
 
-class Rest(NamedTuple):
+class Cooldown(NamedTuple):
     proxy: str | None  # None for every proxy.
     kind: str | None  # None for every kind of page.
     until: float
@@ -67,22 +82,24 @@ def outlook(connection: sa.Connection, site: Site) -> Outlook:
     return Outlook(left, connection.scalar(pace) or 0.0)
 
 
-def current_rests(connection: sa.Connection, site: Site) -> list[Rest]:
-    query = sa.select(rests.c.route, rests.c.kind, rests.c.until).order_by(rests.c.route, rests.c.kind)
-    rows = connection.execute(query.where(rests.c.site_id == site.id, rests.c.until > now()))
-    return [Rest(route or None, kind or None, until) for route, kind, until in rows]
+def current_cooldowns(connection: sa.Connection, site: Site) -> list[Cooldown]:
+    query = sa.select(cooldowns.c.proxy, cooldowns.c.kind, cooldowns.c.until).order_by(
+        cooldowns.c.proxy, cooldowns.c.kind
+    )
+    rows = connection.execute(query.where(cooldowns.c.site_id == site.id, cooldowns.c.until > now()))
+    return [Cooldown(proxy or None, kind or None, until) for proxy, kind, until in rows]
 
 
 def proxy_health(connection: sa.Connection, site: Site) -> list[ProxyHealth]:
     resting = sa.exists().where(
-        rests.c.site_id == site.id,
-        rests.c.route == routes.c.route,
-        rests.c.kind == EVERY,
-        rests.c.until > now(),
+        cooldowns.c.site_id == site.id,
+        cooldowns.c.proxy == proxies.c.proxy,
+        cooldowns.c.kind == EVERY,
+        cooldowns.c.until > now(),
     )
-    state = sa.case((resting, "resting"), else_=routes.c.state)
-    query = sa.select(routes.c.route, state, *routes.c[ProxyHealth._fields[2:]]).order_by(routes.c.route)
-    return [ProxyHealth(*row) for row in connection.execute(query.where(routes.c.site_id == site.id))]
+    state = sa.case((resting, "resting"), else_=proxies.c.state)
+    query = sa.select(proxies.c.proxy, state, *proxies.c[ProxyHealth._fields[2:]]).order_by(proxies.c.proxy)
+    return [ProxyHealth(*row) for row in connection.execute(query.where(proxies.c.site_id == site.id))]
 
 
 def hourly_yield(connection: sa.Connection, site: Site, days: float = 30) -> list[Hour]:
@@ -90,3 +107,48 @@ def hourly_yield(connection: sa.Connection, site: Site, days: float = 30) -> lis
     query = sa.select(hours.c.hour, *hours.c[Hour._fields[1:]]).order_by(hours.c.hour)
     recent = query.where(hours.c.site_id == site.id, hours.c.hour > now() - days * 86400)
     return [Hour(*row) for row in connection.execute(recent)]
+
+
+class Stock(NamedTuple):
+    """What a site's frontier holds when a crawl ends."""
+
+    has_stars: bool
+    has_recipes: bool
+    failed: int
+    disallowed: int
+    essential: dict[str, int]
+    """The pages of the essential kinds that are done, unread, blocked, failed or disallowed.
+
+    A page is blocked or failed if its last try was, and `waiting` counts those that will be tried again.
+    """
+    banned_kinds: list[str]
+    """The essential kinds whose last few answers were all bans."""
+
+
+def stock(connection: sa.Connection, site: Site, essential: Collection[str], min_bans: int) -> Stock:
+    """Unlike the other queries, this reads the pages that went wrong."""
+    everything, needed = Counter[str](), Counter[str]()
+    for count in frontier(connection, site):
+        everything[count.state] += count.pages
+        needed[count.state] += count.pages if count.kind in essential else 0
+    setbacks = sa.select(
+        sa.func.count().filter(pages.c.error.startswith(BLOCKED)), sa.func.count(pages.c.error)
+    )
+    troubled = pages.c.state.in_([State.RETRY.value, State.FAILED.value]), pages.c.kind.in_(essential)
+    blocked, missed = connection.execute(setbacks.where(pages.c.site_id == site.id, *troubled)).one()
+    counts = {
+        "done": needed[State.DONE],
+        "unread": sum(needed[state] for state in (*WAITING, State.FAILED)) - missed,
+        "blocked": blocked,
+        "failed": missed - blocked,
+        "disallowed": needed[State.DISALLOWED],
+        "waiting": needed[State.RETRY],
+    }
+    banned = sa.select(cooldowns.c.kind).filter_by(site_id=site.id, proxy=EVERY).order_by(cooldowns.c.kind)
+    banned = banned.where(cooldowns.c.kind.in_(essential), cooldowns.c.ban_count >= min_bans)
+    starred = sa.exists().where(crawl_sites.c.site_id == site.id, crawl_sites.c.full_page > 0)
+    listed = sa.exists().where(lists.c.site_id == site.id, lists.c.length > 0)
+    found = sa.select(starred | listed, sa.exists().where(recipes.c.site_id == site.id))
+    has_stars, has_recipes = connection.execute(found).one()
+    failed, disallowed = everything[State.FAILED], everything[State.DISALLOWED]
+    return Stock(has_stars, has_recipes, failed, disallowed, counts, list(connection.scalars(banned)))

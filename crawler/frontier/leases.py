@@ -10,27 +10,26 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from foodchi.crawler.frontier.queue import CALMEST, INSIDE_LIST, RESTLESS, Frontier
-from foodchi.crawler.items import SETTLED, Outcome, Ticket, Verdict
-from foodchi.crawler.settings import CrawlSettings
+from foodchi.crawler.frontier import discovery
+from foodchi.crawler.frontier.queue import INSIDE_LIST, MAX_INTERVAL, MIN_INTERVAL, Frontier
+from foodchi.crawler.items import SETTLED, Lease, Snapshot, Status, Visit
+from foodchi.crawler.origins import is_sitemap
+from foodchi.crawler.reports import Job
 from foodchi.db.batch import batched, update_from
-from foodchi.db.tables.crawl import State, pages
+from foodchi.db.tables.crawl import BLOCKED, State, pages
 
 _FIRST_READS_PER_REVISIT = 3
-# One page that the site refuses this often, while it serves others of the kind, is closed to us.
+# A page that the site refuses this often, while it serves others of the kind, is given up.
 _MAX_BLOCKS = 8
-_LONGEST_WAIT = 16  # In units of `retry_wait`.
-_MAX_ROUNDS = 200
+_MAX_WAIT = 16  # In units of `retry_wait`.
+# This keeps a transaction short when robots.txt forbids millions of pages.
+_MAX_QUERIES = 200
 
 _DUE = (
-    sa.select(*pages.c[("state", *Ticket._fields)])
-    .where(
-        pages.c.site_id == sa.bindparam("site"),
-        pages.c.state == sa.bindparam("state"),
-        pages.c.kind == sa.bindparam("kind"),
-        pages.c.due_at <= sa.bindparam("now"),
-    )
-    .order_by(pages.c.calm, pages.c.due_at)
+    sa.select(*pages.c[("id", "url", "kind", "state", *Lease._fields[3:-1], *Snapshot._fields)])
+    .filter_by(site_id=sa.bindparam("site"), state=sa.bindparam("state"), kind=sa.bindparam("kind"))
+    .where(pages.c.due_at <= sa.bindparam("now"))
+    .order_by(pages.c.recrawl_interval, pages.c.due_at)
     .limit(sa.bindparam("count"))
     .with_for_update(skip_locked=True)
 )
@@ -39,120 +38,114 @@ _DUE = (
 class Leases:
     """One worker's leases. `allows` says whether robots.txt lets a URL be fetched."""
 
-    def __init__(
-        self, settings: CrawlSettings, starts: Collection[str], allows: Callable[[str], bool]
-    ) -> None:
-        self._settings = settings
-        self._starts = starts
-        self._allows = allows
+    def __init__(self, job: Job, allows: Callable[[str], bool]) -> None:
+        self._settings, self._origins, self._allows = job.settings, job.origins, allows
+        self._starts = job.origins.starts(job.settings.start)
         self._credit = 0  # First reads that no revisit has been set against yet.
 
-    def take(
-        self, frontier: Frontier, kinds: Sequence[str], count: int, struck: Collection[str]
-    ) -> list[Ticket]:
-        """Up to `count` pages of `kinds`, best first. `struck` are the kinds that were last refused."""
+    def take(self, frontier: Frontier, kinds: Sequence[str], count: int, banned: set[str]) -> list[Lease]:
+        """Up to `count` pages of `kinds`, best first. The last answer for the `banned` kinds was a block."""
         # A page that is always refused must not be the only one ever tried of its kind.
         usual, wary = (State.LEASED, State.RETRY, State.PENDING), (State.LEASED, State.PENDING, State.RETRY)
-        unread = [(kind, state) for kind in kinds for state in (wary if kind in struck else usual)]
-        # Sitemaps first, since they say which of the other pages have changed.
-        stale = [(kind, State.STALE) for kind in sorted(kinds, key=_is_sitemap, reverse=True)]
+        unneeded = {(kind, State.PENDING) for kind in discovery.unneeded_sitemaps(frontier, banned)}
+        unread = [(kind, state) for kind in kinds for state in (wary if kind in banned else usual)]
+        unread = [queue for queue in unread if queue not in unneeded]
+        # Sitemaps are read again first, since they say which of the other pages have changed.
+        stale = [(kind, State.STALE) for kind in sorted(kinds, key=is_sitemap, reverse=True)]
         revisits = min(count, (self._credit + count) // (_FIRST_READS_PER_REVISIT + 1))
         in_turn = self._take(frontier, stale, revisits)
-        tickets = self._take(frontier, unread, count - len(in_turn)) + in_turn
-        self._credit += sum(1 if t.fetched_at is None else -_FIRST_READS_PER_REVISIT for t in tickets)
+        leases = self._take(frontier, unread, count - len(in_turn)) + in_turn
+        self._credit += sum(1 if lease.fetched_at is None else -_FIRST_READS_PER_REVISIT for lease in leases)
         self._credit = max(0, min(self._credit, _FIRST_READS_PER_REVISIT))
-        return tickets + self._take(frontier, stale, count - len(tickets))
+        return leases + self._take(frontier, stale, count - len(leases))
 
-    def renew(self, frontier: Frontier, tickets: Collection[Ticket]) -> None:
-        _renew(frontier.connection, [(ticket.id, ticket.lease, self._end(frontier)) for ticket in tickets])
+    def renew(self, frontier: Frontier, leases: Collection[Lease]) -> None:
+        _renew(frontier.connection, [(lease.id, lease.token, self._end(frontier)) for lease in leases])
 
-    def still_ours(self, frontier: Frontier, outcomes: Collection[Outcome]) -> list[Outcome]:
-        held = _held(frontier.connection, [(outcome.ticket.id, outcome.ticket.lease) for outcome in outcomes])
-        ours = set(map(tuple, held))
-        return [outcome for outcome in outcomes if (outcome.ticket.id, outcome.ticket.lease) in ours]
+    def still_ours(self, frontier: Frontier, visits: Collection[Visit]) -> list[Visit]:
+        ours = set(map(tuple, _held(frontier.connection, [(v.lease.id, v.lease.token) for v in visits])))
+        return [visit for visit in visits if (visit.lease.id, visit.lease.token) in ours]
 
     def hand_in(
-        self,
-        frontier: Frontier,
-        outcomes: Collection[Outcome],
-        list_ids: Mapping[str, int],
-        struck: Collection[str],
-    ) -> list[Outcome]:
-        """End these leases. Returns the outcomes of the pages that have now been given up."""
+        self, frontier: Frontier, visits: Collection[Visit], list_ids: Mapping[str, int], banned: set[str]
+    ) -> list[Visit]:
+        """End these leases. Returns the visits to the pages that have now been given up."""
         settled, put_back, given_up = [], [], []
-        for outcome in outcomes:
-            ticket = outcome.ticket
-            if outcome.verdict in SETTLED:
-                state = State.GONE if outcome.verdict is Verdict.GONE else State.DONE
-                said = outcome.etag, outcome.last_modified, outcome.digest, outcome.pager, outcome.stars
-                list_id = list_ids.get(outcome.address.list_id or "")
-                settled.append((ticket.id, state, frontier.now, self._calm(outcome), list_id, *said))
+        for visit in visits:
+            lease, kind = visit.lease, visit.address.kind
+            if visit.status in SETTLED:
+                state = State.GONE if visit.status is Status.GONE else State.DONE
+                list_id = list_ids.get(visit.address.list_id or "")
+                settled.append(
+                    (lease.id, state, frontier.now, self._interval(visit), list_id, *visit.snapshot)
+                )
             else:
-                state, attempts, blocks, wait = self._setback(outcome, ticket.kind in struck)
-                error = outcome.error or ticket.error
-                put_back.append((ticket.id, state, frontier.now + wait, attempts, blocks, error))
-                given_up += [outcome] if state is State.FAILED else []
-            frontier.moved(ticket.kind, State.LEASED, state, fetched=outcome.verdict in SETTLED)
+                state, attempts, blocks, wait = self._setback(visit, kind in banned)
+                error = f"{BLOCKED}{visit.error}" if visit.status is Status.BLOCKED else visit.error
+                put_back.append(
+                    (lease.id, state, frontier.now + wait, attempts, blocks, error or lease.error)
+                )
+                given_up += [visit] if state is State.FAILED else []
+            frontier.moved(kind, State.LEASED, state, fetched=visit.status in SETTLED)
         _settle(frontier.connection, settled)
         _put_back(frontier.connection, put_back)
         return given_up
 
-    def _take(self, frontier: Frontier, queues: Sequence[tuple[str, State]], count: int) -> list[Ticket]:
-        tickets: list[Ticket] = []
-        rounds = iter(range(_MAX_ROUNDS))  # Keeps the transaction short when robots.txt forbids millions.
+    def _take(self, frontier: Frontier, queues: Sequence[tuple[str, State]], count: int) -> list[Lease]:
+        leases: list[Lease] = []
+        queries = iter(range(_MAX_QUERIES))
         for kind, state in queues:
-            while frontier.count([kind], state) and next(rounds, None) is not None:
-                wanted = count - len(tickets)
-                if _is_sitemap(kind) and state is not State.LEASED:
+            while frontier.count([kind], state) and next(queries, None) is not None:
+                wanted = count - len(leases)
+                if is_sitemap(kind) and state is not State.LEASED:
                     wanted = min(wanted, 1 - frontier.count([kind], State.LEASED))
                 if wanted <= 0:
                     break
                 where = {"site": frontier.site.id, "state": state.value, "kind": kind, "now": frontier.now}
                 rows = frontier.connection.execute(_DUE, where | {"count": wanted}).all()
-                tickets += self._lease(frontier, rows)
+                leases += self._lease(frontier, rows)
                 if len(rows) < wanted:
                     break
-        return tickets
+        return leases
 
-    def _lease(self, frontier: Frontier, rows: Sequence[Any]) -> list[Ticket]:
-        forbidden = {row.id: row for row in rows if not self._allows(row.url)}
-        frontier.move(list(forbidden.values()), State.DISALLOWED)
-        allowed = [row for row in rows if row.id not in forbidden]
-        token = secrets.randbits(62)
-        _grant(frontier.connection, [(row.id, token, self._end(frontier)) for row in allowed])
-        for row in allowed:
-            frontier.moved(row.kind, row.state, State.LEASED)
-        return [Ticket(*row[1:])._replace(lease=token) for row in allowed]
+    def _lease(self, frontier: Frontier, rows: Sequence[Any]) -> list[Lease]:
+        token, leases, forbidden = secrets.randbits(62), [], []
+        for row in rows:
+            if self._allows(row.url) and (address := self._origins.locate(row.url)):
+                address = address._replace(url=row.url, kind=row.kind)
+                leases.append(Lease(address, row.id, token, *row[4:-5], snapshot=Snapshot(*row[-5:])))
+                frontier.moved(row.kind, row.state, State.LEASED)
+            else:
+                forbidden.append(row)
+        frontier.move(forbidden, State.DISALLOWED)
+        _grant(frontier.connection, [(lease.id, token, self._end(frontier)) for lease in leases])
+        return leases
 
     def _end(self, frontier: Frontier) -> float:
         return frontier.now + self._settings.lease.total_seconds()
 
-    def _calm(self, outcome: Outcome) -> int:
-        if outcome.address.page > 1:
+    def _interval(self, visit: Visit) -> int:
+        if visit.address.page > 1:
             return INSIDE_LIST
-        if outcome.changed or outcome.ticket.url in self._starts:
-            return RESTLESS
-        return min(outcome.ticket.calm + 1, CALMEST)
+        if visit.changed or visit.address in self._starts:
+            return MIN_INTERVAL
+        return min(visit.lease.recrawl_interval + 1, MAX_INTERVAL)
 
-    def _setback(self, outcome: Outcome, kind_is_struck: bool) -> tuple[State, int, int, float]:
+    def _setback(self, visit: Visit, kind_is_banned: bool) -> tuple[State, int, int, float]:
         """The page's state, attempts and blocks, and the seconds until it is tried again."""
-        attempts, blocks = outcome.ticket.attempts, outcome.ticket.blocks
-        most, unit = self._settings.max_attempts, self._settings.retry_wait.total_seconds()
-        match outcome.verdict:
-            case Verdict.DISALLOWED:
+        attempts, blocks = visit.lease.attempts, visit.lease.blocks
+        max_attempts, unit = self._settings.max_attempts, self._settings.retry_wait.total_seconds()
+        match visit.status:
+            case Status.DISALLOWED:
                 return State.DISALLOWED, attempts, blocks, 0
-            case Verdict.ERROR if attempts + 1 < most:
-                return State.RETRY, attempts + 1, blocks, unit * min(2 ** (attempts + 1), _LONGEST_WAIT)
-            case Verdict.BLOCKED if blocks + 1 < _MAX_BLOCKS or kind_is_struck:
-                return State.RETRY, attempts, blocks + 1, unit * min(blocks, _LONGEST_WAIT)
-            case Verdict.RETURNED:
+            case Status.ERROR if attempts + 1 < max_attempts:
+                return State.RETRY, attempts + 1, blocks, unit * min(2 ** (attempts + 1), _MAX_WAIT)
+            case Status.BLOCKED if blocks + 1 < _MAX_BLOCKS or kind_is_banned:
+                return State.RETRY, attempts, blocks + 1, unit * min(blocks, _MAX_WAIT)
+            case Status.RETURNED:
                 return State.RETRY, attempts, blocks, 0
             case _:
-                return State.FAILED, most, blocks, 0
-
-
-def _is_sitemap(kind: str) -> bool:
-    return kind.endswith("sitemap")
+                return State.FAILED, max_attempts, blocks, 0
 
 
 @batched(id=int, lease=int, due_at=float)
@@ -162,33 +155,21 @@ def _grant(_: sa.Connection, given: sa.Subquery) -> Any:
 
 @batched(id=int, lease=int, due_at=float)
 def _renew(_: sa.Connection, given: sa.Subquery) -> Any:
-    ours = pages.update().where(pages.c.id == given.c.id, pages.c.lease == given.c.lease)
-    return ours.values(due_at=given.c.due_at)
+    return update_from(pages, given).where(pages.c.lease == given.c.lease)
 
 
 @batched(id=int, lease=int)
 def _held(_: sa.Connection, given: sa.Subquery) -> Any:
-    return sa.select(pages.c.id, pages.c.lease).where(
-        pages.c.id == given.c.id, pages.c.lease == given.c.lease
-    )
+    return sa.select(*pages.c["id", "lease"]).where(pages.c.id == given.c.id, pages.c.lease == given.c.lease)
 
 
-@batched(
-    id=int,
-    state=str,
-    due_at=float,
-    calm=int,
-    list_id=int,
-    etag=str,
-    last_modified=str,
-    digest=str,
-    pager=str,
-    stars=int,
-)
+_SNAPSHOT = {"etag": str, "last_modified": str, "digest": str, "pager": str, "stars": int}
+
+
+@batched(id=int, state=str, due_at=float, recrawl_interval=int, list_id=int, **_SNAPSHOT)
 def _settle(_: sa.Connection, given: sa.Subquery) -> Any:
-    return update_from(pages, given).values(
-        lease=None, attempts=0, blocks=0, error=None, fetched_at=given.c.due_at
-    )
+    settle = update_from(pages, given)
+    return settle.values(lease=None, attempts=0, blocks=0, error=None, fetched_at=given.c.due_at)
 
 
 @batched(id=int, state=str, due_at=float, attempts=int, blocks=int, error=str)

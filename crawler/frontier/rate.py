@@ -1,120 +1,120 @@
-"""One rate and one set of rests for a site, kept in the database for every worker of every machine."""
+"""One rate and one set of cooldowns for a site, kept in the database for every worker of every machine."""
 
 import time
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from rotating_proxies.expire import exp_backoff
 
 from foodchi.crawler.frontier.queue import Frontier
-from foodchi.crawler.items import Block
-from foodchi.crawler.middlewares.pool import Rests
 from foodchi.db.batch import batched, insert_from
 from foodchi.db.dialect import now
-from foodchi.db.tables.crawl import EVERY, rests
+from foodchi.db.tables.crawl import EVERY, cooldowns
 
-# These balance where about one request in five is refused.
-_SLOWER, _FASTER, _SLOWEST = 1.5, 0.9, 8
-_LONGEST_REST_SECONDS = 900
-# Blocks in a row, by whatever route, before a kind of page rests on all routes.
-_STRIKES_FOR_A_KIND = 3
+# These two factors balance where about one request in five is refused.
+_SLOWER, _FASTER = 1.5, 0.9
+_MAX_SLOWDOWN = 8
+_MAX_COOLDOWN_SECONDS = 900
+BANS_TO_COOL_A_KIND = 3
+"""After this many bans in a row, through any proxies, a kind of page cools down on all of them."""
 
 _NOW = sa.select(now())
-_RESTS = sa.select(*rests.c["route", "kind", "until", "strikes"]).where(
-    rests.c.site_id == sa.bindparam("site")
-)
+_COOLDOWNS = sa.select(cooldowns).filter_by(site_id=sa.bindparam("site"))
+
+CooldownEnds = dict[tuple[str, str], float]
+"""When each cooldown ends on this machine's monotonic clock, by proxy and kind of page."""
 
 
-class Pace:
-    """Books times for requests. Times given out are on this machine's monotonic clock."""
+class Ban(NamedTuple):
+    """The site refused a request. With `all_kinds`, the proxy cools down for every kind of page."""
+
+    proxy: str
+    kind: str
+    all_kinds: bool
+    retry_after: float | None
+
+
+class Slots:
+    """Books the times at which requests may leave, and gives them on this machine's monotonic clock."""
 
     def __init__(self, frontier: Frontier, delay: float) -> None:
         self._shared = frontier.shared
-        self.delay: float = delay * frontier.shared["slowdown"]
-        # Read afresh, since storing pages takes time.
+        self.delay = delay * frontier.shared.slowdown
+        # The clock is read afresh, since storing pages takes time.
         self._now: float = frontier.connection.execute(_NOW).scalar_one()
-        self._offset = time.monotonic() - self._now
-
-    def local(self, database_time: float) -> float:
-        return database_time + self._offset
+        self.clock_offset = time.monotonic() - self._now
 
     @property
     def wait(self) -> float:
         """Seconds until the first free slot."""
-        return max(0.0, float(self._shared["last_slot_at"]) + self.delay - self._now)
+        return max(0.0, self._shared.last_slot_at + self.delay - self._now)
 
     def free_within(self, seconds: float) -> int:
         return int((seconds - self.wait) // self.delay) + 1 if self.wait <= seconds else 0
 
     def book(self) -> float:
-        self._shared["last_slot_at"] = self._now + self.wait
-        return self.local(self._shared["last_slot_at"])
+        self._shared.last_slot_at = self._now + self.wait
+        return self._shared.last_slot_at + self.clock_offset
 
 
-def adjust_pace(frontier: Frontier, successes: int, blocked: bool) -> None:
-    """Slow down after a block, and recover with each page that gets through."""
-    slowdown = frontier.shared["slowdown"] * (_SLOWER if blocked else 1) * _FASTER**successes
-    frontier.shared["slowdown"] = min(max(slowdown, 1.0), _SLOWEST)
+def adjust_slowdown(frontier: Frontier, successes: int, banned: bool) -> None:
+    """Slow down after a ban, and recover with each page that gets through."""
+    slowdown = frontier.shared.slowdown * (_SLOWER if banned else 1) * _FASTER**successes
+    frontier.shared.slowdown = min(max(slowdown, 1.0), _MAX_SLOWDOWN)
 
 
-class RestBook:
-    """The site's rests, by route and kind. Each strike doubles the next rest, and a success clears them."""
+class Cooldowns:
+    """The site's cooldowns, by proxy and kind. Each ban doubles the next one, and a success clears them."""
 
     def __init__(self, frontier: Frontier, retry_wait: float, delay: float) -> None:
-        self._frontier = frontier
-        # A rest must outlast a few requests, or no other kind of page would get a turn.
-        self._shortest = min(max(retry_wait, 4 * delay), _LONGEST_REST_SECONDS)
-        rows = frontier.connection.execute(_RESTS, {"site": frontier.site.id})
-        self._rests = {(route, kind): (until, strikes) for route, kind, until, strikes in rows}
+        self._connection, self._site_id, self._now = frontier.connection, frontier.site.id, frontier.now
+        # A cooldown must outlast a few requests, or no other kind of page would get a turn.
+        self._min_seconds = min(max(retry_wait, 4 * delay), _MAX_COOLDOWN_SECONDS)
+        rows = self._connection.execute(_COOLDOWNS, {"site": self._site_id})
+        self._rows = {(row.proxy, row.kind): (row.until, row.ban_count) for row in rows}
 
-    @property
-    def struck_kinds(self) -> set[str]:
-        """The kinds whose last answer was a refusal."""
-        return {kind for route, kind in self._rests if route == EVERY}
-
-    def current(self, pace: Pace) -> Rests:
+    def banned_kinds(self, min_bans: int = 1) -> set[str]:
+        """The kinds whose last answers were bans."""
         return {
-            key: pace.local(until) for key, (until, _) in self._rests.items() if until > self._frontier.now
+            kind for (proxy, kind), (_, bans) in self._rows.items() if proxy == EVERY and bans >= min_bans
         }
 
+    def ends(self, clock_offset: float) -> CooldownEnds:
+        return {key: until + clock_offset for key, (until, _) in self._rows.items() if until > self._now}
+
     def clear(self, successes: Collection[tuple[str, str]]) -> None:
-        """Pages of these kinds came by these routes. A route's rest that has begun still runs its course."""
-        routes = {key for route, kind in successes for key in ((route, kind), (route, EVERY))}
-        cleared = {key for key in routes & self._rests.keys() if self._rests[key][0] <= self._frontier.now}
-        cleared |= {(EVERY, kind) for _, kind in successes} & self._rests.keys()
-        self._rests = {key: rest for key, rest in self._rests.items() if key not in cleared}
-        _clear(self._frontier.connection, [(self._frontier.site.id, *key) for key in cleared])
+        """Pages came through these proxies, of these kinds. A proxy's running cooldown is not cut short."""
+        keys = {key for proxy, kind in successes for key in ((proxy, kind), (proxy, EVERY))}
+        cleared = {key for key in keys & self._rows.keys() if self._rows[key][0] <= self._now}
+        cleared |= {(EVERY, kind) for _, kind in successes} & self._rows.keys()
+        self._rows = {key: row for key, row in self._rows.items() if key not in cleared}
+        _clear(self._connection, [(self._site_id, *key) for key in cleared])
 
-    def strike(self, blocks: Collection[Block]) -> None:
-        struck = set()
-        for block in blocks:
-            struck.add(
-                self._strike(block.route, EVERY if block.everything else block.kind, block.retry_after)
-            )
-            struck.add(self._strike(EVERY, block.kind, None, free=_STRIKES_FOR_A_KIND - 1))
-        _save(
-            self._frontier.connection, [(self._frontier.site.id, *key, *self._rests[key]) for key in struck]
-        )
+    def add(self, bans: Collection[Ban]) -> None:
+        keys = set()
+        for ban in bans:
+            keys.add(self._count(ban.proxy, EVERY if ban.all_kinds else ban.kind, ban.retry_after))
+            keys.add(self._count(EVERY, ban.kind, None, free_bans=BANS_TO_COOL_A_KIND - 1))
+        _save(self._connection, [(self._site_id, *key, *self._rows[key]) for key in keys])
 
-    def _strike(self, route: str, kind: str, asked: float | None, free: int = 0) -> tuple[str, str]:
-        until, strikes = self._rests.get((route, kind), (0.0, 0))
-        if until <= self._frontier.now:  # Requests that were under way together are one strike.
-            if strikes >= free and not asked:
-                rest = exp_backoff(strikes - free, cap=_LONGEST_REST_SECONDS, base=self._shortest)
-                until = self._frontier.now + rest
-            strikes += 1
-        self._rests[route, kind] = max(until, self._frontier.now + asked if asked else 0), strikes
-        return route, kind
+    def _count(self, proxy: str, kind: str, retry_after: float | None, free_bans: int = 0) -> tuple[str, str]:
+        until, bans = self._rows.get((proxy, kind), (0.0, 0))
+        if until <= self._now:  # Requests that were under way together count as one ban.
+            if bans >= free_bans and not retry_after:
+                until = self._now + exp_backoff(bans - free_bans, _MAX_COOLDOWN_SECONDS, self._min_seconds)
+            bans += 1
+        self._rows[proxy, kind] = max(until, self._now + retry_after if retry_after else 0), bans
+        return proxy, kind
 
 
-@batched(site_id=int, route=str, kind=str)
+@batched(site_id=int, proxy=str, kind=str)
 def _clear(_: sa.Connection, given: sa.Subquery) -> Any:
-    return rests.delete().where(sa.tuple_(*rests.primary_key).in_(sa.select(given)))
+    return cooldowns.delete().where(sa.tuple_(*cooldowns.primary_key).in_(sa.select(given)))
 
 
-@batched(site_id=int, route=str, kind=str, until=float, strikes=int)
+@batched(site_id=int, proxy=str, kind=str, until=float, ban_count=int)
 def _save(connection: sa.Connection, given: sa.Subquery) -> Any:
-    add = insert_from(connection, rests, given)
-    changes = {"until": add.excluded.until, "strikes": add.excluded.strikes}
-    return add.on_conflict_do_update(index_elements=rests.primary_key, set_=changes)
+    add = insert_from(connection, cooldowns, given)
+    changes = {"until": add.excluded.until, "ban_count": add.excluded.ban_count}
+    return add.on_conflict_do_update(index_elements=cooldowns.primary_key, set_=changes)

@@ -4,36 +4,34 @@ Only a list's first page is ever queued by a link or by age; each page then queu
 that reaches the end has seen every page in order, and only such a pass can count a star as missing.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
-from foodchi.crawler.items import Outcome, Verdict
-from foodchi.crawler.sites.base import Pager
+from foodchi.crawler.items import Status, Visit
+from foodchi.crawler.sites.base import Page, Pager
 
 _EMPTY = "-"
 # A feed's page may hold nothing that we keep, but a pager that goes on over this many never ends.
 _MAX_EMPTY_PAGES = 3
-_FIRST_LOOKS, _SAMPLE = 3, 50
+_FIRST_LOOKS, _LOOK_EVERY = 3, 50
 
 
 class Step(Enum):
-    GO_ON = auto()
+    NEXT_PAGE = auto()
     END = auto()
-    STRAY = auto()  # The page belongs to an earlier pass, which a new one has replaced.
-    REPEAT = auto()  # It repeats the list's last page, as some sites do past the end.
-    CUT = auto()  # It is gone, though it was there last time and the page before still promises it.
-    BROKEN = auto()
+    CUT = auto()  # The page is gone, though it was there last time and the page before still links to it.
+    NOTHING = auto()  # The page is broken, or belongs to a pass that a newer one has replaced.
 
 
 @dataclass
-class Lookout:
+class PagerSampler:
     """Decides when to look past a page that has no pager, in case we merely fail to recognise it.
 
     Only a full page can hide a next one. Requests are scarce, so after a few looks in vain it samples.
     """
 
     full_page: int = 0  # The most stars seen on one page.
-    in_vain: int = 0
+    in_vain: int = 0  # Chances to look since a look last found stars.
 
     def note(self, full_page: int) -> None:
         if full_page > self.full_page:
@@ -42,13 +40,13 @@ class Lookout:
     def wants_look(self, stars: int) -> bool:
         if stars < self.full_page:
             return False
-        self.in_vain += 1  # Until it finds stars.
-        return self.in_vain <= _FIRST_LOOKS or self.in_vain % _SAMPLE == 0
+        self.in_vain += 1
+        return self.in_vain <= _FIRST_LOOKS or self.in_vain % _LOOK_EVERY == 0
 
 
 @dataclass
 class ListState:
-    """A row of `lists`."""
+    """A row of `lists`, where each column is explained."""
 
     id: int
     passes: int = 0
@@ -56,32 +54,37 @@ class ListState:
     trail: list[str] = field(default_factory=list)
     pager: str | None = None
 
-    def step(self, outcome: Outcome, lookout: Lookout, max_pages: int) -> Step:
-        """Take in a page and say what follows."""
-        number = outcome.address.page
+    def step(self, visit: Visit, sampler: PagerSampler, max_pages: int) -> tuple[Step, Visit]:
+        """Take in a page. Returns what follows it, and the visit as the rest of its list shows it to be."""
+        number, snapshot = visit.address.page, visit.snapshot
         if number == 1:
             self.abandon()
         if number != len(self.trail) + 1:
-            return Step.STRAY
-        if outcome.verdict is Verdict.GONE:
-            outcome.broken_promise = self.pager == Pager.NEXT
-            return Step.CUT if outcome.broken_promise and self.length >= number else Step.END
-        mark = outcome.digest if outcome.stars and outcome.digest else _EMPTY
-        unannounced = self.pager == Pager.ABSENT
+            return Step.NOTHING, visit
+        promised, unannounced = self.pager == Pager.NEXT, self.pager == Pager.ABSENT
+        if visit.status is Status.GONE:
+            return Step.CUT if promised and self.length >= number else Step.END, replace(
+                visit, cuts_list=promised
+            )
+        mark = snapshot.digest if snapshot.stars and snapshot.digest else _EMPTY
         if mark != _EMPTY and mark in self.trail:
-            return Step.REPEAT if unannounced else _broken(outcome, "the pager loops")
-        if self.pager == Pager.NEXT and _is_blank(outcome):
-            return _broken(outcome, "blank, though the page before promised it", Verdict.ERROR)
+            if unannounced:  # Some sites repeat a list's last page past its end.
+                return Step.END, replace(visit, page=Page())
+            return Step.NOTHING, Visit(visit.lease, Status.FAILED, "the pager loops")
+        if promised and _is_blank(visit):
+            return Step.NOTHING, Visit(visit.lease, Status.ERROR, "blank, though the page before links to it")
         if number > max_pages:
-            return _broken(outcome, f"the list has more than {max_pages:,} pages")
-        outcome.past_pager = unannounced and mark != _EMPTY
-        if outcome.past_pager:
-            lookout.in_vain = 0
-            outcome.etag = outcome.last_modified = None  # So that the next crawl sees the drift too.
-        if mark != _EMPTY or number == 1 or outcome.pager == Pager.NEXT:
+            return Step.NOTHING, Visit(
+                visit.lease, Status.FAILED, f"the list has more than {max_pages:,} pages"
+            )
+        if unannounced and mark != _EMPTY:
+            sampler.in_vain = 0
+            # Without its validators the page is read in full again, so the next crawl sees the drift too.
+            visit = replace(visit, past_pager=True, snapshot=snapshot._replace(etag=None, last_modified=None))
+        if mark != _EMPTY or number == 1 or snapshot.pager == Pager.NEXT:
             self.trail.append(mark)
-        self.pager = outcome.pager
-        return Step.GO_ON if self._may_go_on(outcome, lookout) else Step.END
+        self.pager = snapshot.pager
+        return Step.NEXT_PAGE if self._may_go_on(number, snapshot.stars, sampler) else Step.END, visit
 
     def complete(self) -> None:
         self.passes, self.length = self.passes + 1, len(self.trail)
@@ -90,20 +93,15 @@ class ListState:
     def abandon(self) -> None:
         self.trail, self.pager = [], None
 
-    def _may_go_on(self, outcome: Outcome, lookout: Lookout) -> bool:
-        if outcome.pager == Pager.NEXT:
+    def _may_go_on(self, number: int, stars: int | None, sampler: PagerSampler) -> bool:
+        if self.pager == Pager.NEXT:
             return self.trail[-_MAX_EMPTY_PAGES:] != [_EMPTY] * _MAX_EMPTY_PAGES
-        if outcome.pager == Pager.LAST or not outcome.stars:
+        if self.pager == Pager.LAST or not stars:
             return False
-        return self.length > outcome.address.page or lookout.wants_look(outcome.stars)
+        return self.length > number or sampler.wants_look(stars)
 
 
-def _is_blank(outcome: Outcome) -> bool:
-    """It has no sign of being the list's at all. It may be a maintenance notice."""
-    no_sign = not outcome.stars and not outcome.page.owner and outcome.pager == Pager.ABSENT
-    return no_sign and outcome.verdict is Verdict.READ
-
-
-def _broken(outcome: Outcome, reason: str, verdict: Verdict = Verdict.HOPELESS) -> Step:
-    outcome.verdict, outcome.error = verdict, reason
-    return Step.BROKEN
+def _is_blank(visit: Visit) -> bool:
+    """Whether nothing shows that the page belongs to the list at all, as with a maintenance notice."""
+    page = visit.page
+    return visit.status is Status.READ and not (page.stars or page.owner) and page.pager == Pager.ABSENT

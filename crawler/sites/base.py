@@ -12,8 +12,6 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from scrapy.http import HtmlResponse
-
 from foodchi.errors import BadInputError
 
 BLOCK_STATUSES = frozenset({403, 418, 429})
@@ -40,6 +38,7 @@ class Kind(NamedTuple):
     stars: float  # New stars expected from one request, on the page itself or where it leads.
     revisit: bool = True  # False for pages that are only worth reading once.
     optional: bool = False  # True if a site may keep these pages closed: 401 and 403 then count as 404.
+    essential: bool = True  # False if the site's stars can all be found while these pages are blocked.
 
 
 class Address(NamedTuple):
@@ -116,6 +115,8 @@ class Response(NamedTuple):
     @property
     def text(self) -> str:
         """The body as Scrapy decodes it: by its byte order mark, the header or the page's own declaration."""
+        from scrapy.http import HtmlResponse  # Only workers need Scrapy, which is slow to load.
+
         headers = {"Content-Type": self.content_type} if self.content_type else None
         return HtmlResponse(self.url, body=self.body, headers=headers).text
 

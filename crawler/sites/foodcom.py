@@ -54,7 +54,7 @@ class Foodcom(Site):
         "sitemap": Kind(stars=100),
         "member-reviews": Kind(stars=10),
         "recipe-reviews": Kind(stars=4),
-        "recipe": Kind(stars=1, revisit=False),
+        "recipe": Kind(stars=1, revisit=False, essential=False),
         "recipe-sitemap": Kind(stars=0.5),
     }
 

@@ -56,8 +56,8 @@ class Xiachufang(Site):
         "list": Kind(stars=20),
         "list-sitemap": Kind(stars=15),
         "index": Kind(stars=5),
-        "recipe": Kind(stars=1, revisit=False),
-        "recipe-sitemap": Kind(stars=0.5),
+        "recipe": Kind(stars=1, revisit=False, essential=False),
+        "recipe-sitemap": Kind(stars=0.5, essential=False),
     }
 
     def __init__(self) -> None:

@@ -1,184 +1,174 @@
-"""Scrapy, set up to send exactly the request that it is given, by the route that it is given.
-
-Its retries, redirects and scheduler are off: each request must pass the shared rate and robots.txt, and
-a page that is waiting belongs in the database, where a crash cannot lose it.
-"""
+"""What the two spiders share: a request for each page, and callbacks that turn its answer into a visit."""
 
 import asyncio
-import logging
 import time
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Coroutine
 from contextlib import suppress
-from dataclasses import dataclass, field
-from enum import Enum, auto
-from importlib import metadata
-from typing import Any, Self
-from urllib.parse import urljoin
+from typing import Any, Protocol
 
-import aiohttp
-import scrapy
-from scrapy import exceptions
-from scrapy.crawler import AsyncCrawlerRunner, Crawler
+from scrapy import Request, Spider, signals
+from scrapy.exceptions import DontCloseSpider
+from scrapy.http import Response
 
-from foodchi.crawler.origins import Origins
-from foodchi.crawler.proxies import Route
-from foodchi.crawler.settings import CrawlSettings
-from foodchi.db.text import storable
-
-_KEPT_HEADERS = ("Date", "ETag", "Last-Modified", "Retry-After")
-_REDIRECTS = (301, 302, 303, 307, 308)
+from foodchi.crawler.frontier.sync import SyncRequest
+from foodchi.crawler.items import SETTLED, Lease, PageItem, Status, Visit
+from foodchi.crawler.middlewares.base import Disallowed, Fetch, NotSent
+from foodchi.crawler.middlewares.pool import ProxyPool
+from foodchi.crawler.proxies import DIRECT
+from foodchi.crawler.reports import Job, Report, Trouble
+from foodchi.crawler.robots import Robots
+from foodchi.crawler.spiders import parsing
+from foodchi.crawler.spiders.parsing import Blame
+from foodchi.crawler.spiders.probes import Probes
 
 
-class Blame(Enum):
-    ROUTE = auto()
-    PAGE = auto()
-    EITHER = auto()
+class Supervisor(Protocol):
+    wants_stop: bool
+
+    def send(self, report: Report) -> None: ...
 
 
-@dataclass
-class Answer:
-    """What came of one request. Without a response, `error` says why, in words that hold no secret."""
+class SiteSpider(Spider, ABC):
+    """`outbox` collects what the database must hear, and `report` what the supervisor must."""
 
-    seconds: float
-    status: int = 0
-    body: bytes = b""
-    headers: Mapping[str, str] = field(default_factory=dict)
-    redirect: str | None = None
-    error: str | None = None
-    blame: Blame = Blame.EITHER
+    explores_proxies = True
 
-
-def user_agent(settings: CrawlSettings) -> str:
-    return settings.user_agent or f"foodchi/{metadata.version('foodchi')} (crawler; obeys robots.txt)"
-
-
-class RouteMiddleware:
-    """The last step before the wire: nothing leaves the site, or goes by any but its chosen route."""
-
-    def __init__(self, origins: Origins) -> None:
-        self._origins = origins
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        assert isinstance(crawler.spider, SiteSpider)
-        return cls(crawler.spider.origins)
-
-    def process_request(self, request: scrapy.Request) -> None:
-        if not request.url.startswith(self._origins.roots):
-            raise exceptions.NotSupported
-        request.meta["proxy"] = request.meta["route"].url
-
-
-class SiteSpider(scrapy.Spider, ABC):
-    """A spider that does its `work` by awaiting `download`."""
-
-    name = "foodchi"
-
-    def __init__(self, origins: Origins, options: CrawlSettings) -> None:
-        super().__init__()
-        self.origins = origins
-        self.options = options
-        self._error: Exception | None = None
-
-    @classmethod
-    def run(cls, origins: Origins, options: CrawlSettings, *arguments: Any) -> Self:
-        # Scrapy's messages can quote a proxy's URL. Whatever matters in them comes back as an Answer.
-        logging.getLogger("scrapy").setLevel(logging.CRITICAL)
-
-        async def crawl() -> Self:
-            crawler = AsyncCrawlerRunner(_scrapy_settings(options)).create_crawler(cls)
-            await crawler.crawl_async(origins, options, *arguments)
-            assert isinstance(crawler.spider, cls)
-            return crawler.spider
-
-        spider: Self = asyncio.run(crawl())
-        if spider._error:
-            raise spider._error
-        return spider
+    def __init__(self, job: Job, supervisor: Supervisor) -> None:
+        super().__init__(job.origins.site.name)
+        self.job, self.origins, self.supervisor = job, job.origins, supervisor
+        self.worker = job.worker  # A feed's name may hold %(worker)s.
+        self.pool = ProxyPool(job.proxies.proxies, job.settings)
+        self.robots = Robots(job.origins, job.settings, job.robots)
+        self.probes = Probes(self)
+        self.outbox, self.report = SyncRequest(), Report()
+        self.stopping = asyncio.Event()
+        self.error: Exception | None = None
+        self.in_engine: dict[str, Lease] = {}  # By URL. A subclass removes each page when it has it back.
+        self._tasks: set[asyncio.Task[Any]] = set()
 
     @abstractmethod
-    async def work(self) -> None: ...
+    async def work(self) -> None:
+        """Call `schedule` for each page. The spider closes when this returns."""
+
+    @abstractmethod
+    async def book_slot(self) -> float:
+        """Book the time, on the monotonic clock, at which one more request may leave."""
+
+    @abstractmethod
+    def collect(self, visit: Visit) -> PageItem | None:
+        """Take what came of a scheduled page, and return its item if it has one."""
 
     async def start(self) -> AsyncIterator[Any]:
-        try:
-            await self.work()
-        except Exception as error:  # Scrapy would log it and call the crawl finished.
-            self._error = error
+        """Scrapy would drain this at once, so pages are scheduled from a task as their turns come."""
+        self.crawler.signals.connect(self._idle, signals.spider_idle)
+        self._main = self.spawn(self._work_and_close())
         return
         yield
 
-    async def download(self, url: str, route: Route, headers: Mapping[str, str]) -> Answer:
-        started = time.monotonic()
-        try:
-            request = scrapy.Request(url, headers={"Accept": "*/*", **headers}, meta={"route": route})
-            # Straight to the middlewares and the handler: the engine's queues would add a third to the cost.
-            downloader = self.crawler.engine.downloader
-            response = await downloader.middleware.download_async(
-                downloader.handlers.download_request_async, request
+    async def closed(self, reason: str) -> None:
+        if hasattr(self, "_main"):
+            await self._main
+
+    def schedule(self, lease: Lease, slot: float | None = None) -> None:
+        if self.crawler.engine.running:
+            url = self.origins.request_url(lease.address.url) or lease.address.url
+            headers = {**self.origins.site.headers, **parsing.conditions(lease.snapshot)}
+            meta = {"foodchi": Fetch(lease, slot)}
+            self.in_engine[lease.address.url] = lease
+            request = Request(
+                url, self.parse, errback=self.failed, headers=headers, meta=meta, dont_filter=True
             )
-            assert isinstance(response, scrapy.http.Response)
-        except Exception as error:
-            reason, blame = _describe(error, self.options)
-            return Answer(time.monotonic() - started, error=reason, blame=blame)
-        seconds = time.monotonic() - started
-        if response.status == 407:
-            return Answer(seconds, error="the proxy refused the login (HTTP 407)", blame=Blame.ROUTE)
-        kept = {name: _text(value) for name in _KEPT_HEADERS if (value := response.headers.get(name))}
-        answer = Answer(seconds, response.status, response.body, kept)
-        if response.status in _REDIRECTS and (location := response.headers.get("Location")):
-            with suppress(ValueError):
-                answer.redirect = urljoin(url, _text(location))
-        return answer
+            self.crawler.engine.crawl(request)
 
+    async def parse(self, response: Response) -> list[PageItem]:
+        assert response.request
+        fetch = Fetch.of(response.request)
+        assert fetch.lease
+        if fetch.ban:
+            visit = self._banned(fetch, parsing.retry_after(response))
+        else:
+            visit = parsing.read(self.origins, fetch.lease, response)
+        if "cached" in response.flags:
+            self.outbox.cache_hits += 1
+        elif fetch.proxy and await self._proxy_is_sound(fetch, visit, response):
+            self.pool.answered(fetch.proxy, response.meta.get("download_latency", 0), fetch.ban)
+            if visit.status in SETTLED:
+                self.outbox.successes.add((fetch.proxy.name, fetch.kind))
+            if visit.status in (Status.READ, Status.UNCHANGED):
+                self.probes.remember(visit)
+        elif fetch.proxy:
+            visit = Visit(fetch.lease, Status.RETURNED)
+        return self._finish(fetch, visit)
 
-def _text(header: bytes) -> str:
-    return storable(header.decode(errors="replace"))
+    async def failed(self, failure: Any) -> list[PageItem]:
+        fetch, error = Fetch.of(failure.request), failure.value
+        lease, proxy = fetch.lease, fetch.proxy
+        assert lease
+        reason, blame = parsing.explain(error, self.job.settings)
+        visit = Visit(lease, Status.RETURNED)
+        if isinstance(error, Disallowed):
+            visit = Visit(lease, Status.DISALLOWED)
+        elif isinstance(error, NotSent) or self.stopping.is_set():
+            pass
+        elif fetch.ban and proxy:
+            visit = self._banned(fetch, None)
+            self.pool.answered(proxy, 0, fetch.ban)
+        elif blame is Blame.PAGE or not proxy:
+            visit = Visit(lease, Status.FAILED, reason)
+        elif blame is Blame.PROXY or not (fetch.proxy_was_good and self.pool.is_good(proxy)):
+            self.probes.blame(proxy, fetch.kind, reason)
+        elif await self.probes.read_robots(str(self.origins.root_of(lease.address.url)), proxy):
+            visit = Visit(lease, Status.ERROR, reason)
+        return self._finish(fetch, visit)
 
+    async def sleep_until(self, moment: float) -> None:
+        """Wakes early if the spider is stopping."""
+        if (seconds := moment - time.monotonic()) > 0:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.stopping.wait(), seconds)
 
-def _describe(error: Exception, options: CrawlSettings) -> tuple[str, Blame]:
-    match error, error.__cause__:
-        case _, aiohttp.ClientHttpProxyError(status=407):
-            return "the proxy refused the login (HTTP 407)", Blame.ROUTE
-        case _, aiohttp.ClientHttpProxyError(status=status):
-            return f"the proxy refused to connect (HTTP {status})", Blame.ROUTE
-        case _, aiohttp.ClientConnectorCertificateError():
-            return "the certificate could not be verified", Blame.ROUTE
-        case exceptions.CannotResolveHostError(), _:
-            return "the host name is unknown", Blame.ROUTE
-        case exceptions.DownloadConnectionRefusedError(), _:
-            return "could not connect", Blame.ROUTE
-        case exceptions.DownloadTimeoutError(), _:
-            return f"no answer in {options.timeout.total_seconds():g} s", Blame.EITHER
-        case exceptions.DownloadCancelledError() | exceptions.IgnoreRequest(), _:
-            return f"larger than {options.max_page_mb:g} MB", Blame.PAGE
-        case exceptions.NotSupported(), _:
-            return "not on the site", Blame.PAGE
-        case exceptions.DownloadFailedError() | exceptions.ResponseDataLossError(), _:
-            return "the connection broke", Blame.EITHER
-        case _:
-            return f"the download failed ({type(error).__name__})", Blame.EITHER
+    def spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._tasks.discard)
+        return task
 
+    async def _work_and_close(self) -> None:
+        try:
+            await self.work()
+        except Exception as error:  # Scrapy would log it and call the crawl finished.
+            self.error = error
+        self.stopping.set()
+        self.spawn(self.crawler.engine.close_spider_async(reason="finished", mode="fast"))
 
-def _scrapy_settings(options: CrawlSettings) -> dict[str, Any]:
-    built_in = "scrapy.downloadermiddlewares"
-    return {
-        "TWISTED_REACTOR_ENABLED": False,
-        "TELNETCONSOLE_ENABLED": False,
-        "REMOTE_CONTROL_ENABLED": False,
-        "LOG_ENABLED": False,
-        "LOG_INSTALL_ROOT_HANDLER": False,
-        "EXTENSIONS_BASE": {},
-        "SPIDER_MIDDLEWARES_BASE": {},
-        "DOWNLOADER_MIDDLEWARES_BASE": {
-            f"{built_in}.downloadtimeout.DownloadTimeoutMiddleware": 350,
-            f"{built_in}.useragent.UserAgentMiddleware": 500,
-            f"{built_in}.httpcompression.HttpCompressionMiddleware": 590,
-            RouteMiddleware: 750,
-        },
-        "USER_AGENT": user_agent(options),
-        "DOWNLOAD_VERIFY_CERTIFICATES": True,
-        "DOWNLOAD_TIMEOUT": options.timeout.total_seconds(),
-        "DOWNLOAD_MAXSIZE": max(1, round(options.max_page_mb * 1e6)),
-        "CONCURRENT_REQUESTS_PER_DOMAIN": 0,  # The spiders limit themselves.
-    }
+    def _idle(self) -> None:
+        """Scrapy has no request or item left, so a user's component has lost any page still missing."""
+        for lease in list(self.in_engine.values()):
+            self.collect(Visit(lease, Status.FAILED, "a Scrapy middleware or pipeline lost it"))
+        raise DontCloseSpider
+
+    def _finish(self, fetch: Fetch, visit: Visit) -> list[PageItem]:
+        if fetch.proxy:
+            self.pool.release(fetch.proxy)
+        item = self.collect(visit)
+        return [item] if item else []
+
+    def _banned(self, fetch: Fetch, retry_after: float | None) -> Visit:
+        assert fetch.lease
+        message = f"the site is blocking its {fetch.kind} pages ({fetch.ban})"
+        self.report.troubles.append(Trouble("blocked", message, retry_after=retry_after or 0))
+        return Visit(fetch.lease, Status.BLOCKED, fetch.ban)
+
+    async def _proxy_is_sound(self, fetch: Fetch, visit: Visit, response: Response) -> bool:
+        proxy, status = fetch.proxy, response.status
+        assert proxy
+        if status == 407:
+            self.probes.blame(proxy, fetch.kind, parsing.LOGIN_REFUSED)
+            return False
+        is_empty = visit.status is Status.READ and not (visit.links or visit.page.recipes or visit.page.owner)
+        if proxy != DIRECT and (status in (404, 410) or (is_empty and not fetch.proxy_was_good)):
+            return await self.probes.reaches_site(proxy, response)
+        # Proxies make up 400s, 502s and pages of their own, but hardly the other errors.
+        if visit.status is not Status.ERROR or 400 < status <= 500 or (proxy == DIRECT and status < 500):
+            return True
+        return await self.probes.read_robots(str(self.origins.root_of(visit.address.url)), proxy)

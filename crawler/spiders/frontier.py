@@ -1,217 +1,211 @@
-"""The spider of one worker: it leases pages, fetches each at its booked time, and hands them in."""
+"""The spider of one worker: it leases pages, schedules each for its booked time, and hands them in."""
 
 import asyncio
 import logging
 import math
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, suppress
-from functools import partial
-from typing import Any, Protocol, TypeVar
+from contextlib import suppress
+from dataclasses import replace
+from typing import TypeVar
 
-from foodchi.crawler.frontier.sync import BOOKING_SECONDS, Grant, Handover, Ledger
-from foodchi.crawler.items import Outcome, Ticket, Verdict
-from foodchi.crawler.middlewares.pool import Pool
-from foodchi.crawler.origins import Origins
-from foodchi.crawler.reporting import describe
+from foodchi.crawler import drift
+from foodchi.crawler.frontier.sync import BOOKING_SECONDS, FrontierClient, SyncReply, SyncRequest
+from foodchi.crawler.items import SETTLED, Lease, PageItem, Status, Visit
+from foodchi.crawler.middlewares.base import PROBE
+from foodchi.crawler.middlewares.throttle import UNLIMITED_DELAY
 from foodchi.crawler.reports import Job, Report, Trouble
-from foodchi.crawler.settings import CrawlSettings
-from foodchi.crawler.spiders.base import SiteSpider
-from foodchi.crawler.spiders.probes import ROBOTS, Courier, sleep_until
+from foodchi.crawler.spiders.base import SiteSpider, Supervisor
 from foodchi.db.engine import Database
+from foodchi.db.outages import persist
 from foodchi.errors import BadInputError
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-# Seconds between transactions: at least, while there is work, and at most.
-_SHORTEST_PAUSE, _USUAL_PAUSE, _LONGEST_PAUSE = 0.02, 0.25, 1.0
-# With less than this between requests the rate is no limit, so pages are leased ahead to keep busy.
-_UNLIMITED_DELAY = 0.01
-_LEASE_AHEAD = 4
-# A request this late would crowd those that other workers have booked since.
-_TOO_LATE_SECONDS = 1.0
-_ROBOTS_LIFE_SECONDS = 86400
-
-
-class Parent(Protocol):
-    stopping: bool
-
-    def send(self, report: Report) -> None: ...
+# These are the seconds between transactions.
+_MIN_PAUSE, _USUAL_PAUSE, _MAX_PAUSE = 0.02, 0.25, 1.0
+_LEASE_AHEAD = 4  # Where the rate is no limit, a worker holds this many pages for each request in flight.
+_ROBOTS_SECONDS, _CLOSED_HOST_SECONDS = 86400, 600
 
 
 class FrontierSpider(SiteSpider):
-    def __init__(self, origins: Origins, options: CrawlSettings, job: Job, parent: Parent) -> None:
-        super().__init__(origins, options)
-        self._job, self._parent = job, parent
-        self._pool = Pool(job.routes.routes, options.retry_wait.total_seconds())
-        self._courier = Courier(self, self._pool, job.robots, self._turn)
-        self._ledger = Ledger(Database(job.target), job, origins, self._courier.robots)
+    def __init__(self, job: Job, supervisor: Supervisor) -> None:
+        super().__init__(job, supervisor)
+        self._frontier = FrontierClient(Database(job.database), job, self.robots)
         self._database_thread = ThreadPoolExecutor(1)
-        self._in_flight = asyncio.Semaphore(options.concurrency)
         self._news = asyncio.Event()
-        self._tasks: set[asyncio.Task[None]] = set()
-        self._held: dict[int, Ticket] = {}
+        self._held: dict[str, Lease] = {}
         self._budget = math.inf if job.budget is None else job.budget
-        self._delay = math.inf
-        self._last_sent = self._next_search = -math.inf
-        self._robots_expire = time.monotonic() + _ROBOTS_LIFE_SECONDS
+        self._delay, self._next_search = math.inf, -math.inf
+        self._robots_read_at = time.monotonic()
+        self._commits: dict[int, asyncio.Future[Visit | None]] = {}
+        self.in_pipelines: dict[str, Visit] = {}  # By URL.
 
     async def work(self) -> None:
-        await self._exchange(leasing=False)  # Learns the rests before anything is sent.
-        while not self._parent.stopping:
-            self._tend_routes()
-            grant = await self._exchange(leasing=True)
-            if not self._held and not self._courier.handover.outcomes:
-                if self._budget <= 0 or (grant.all_awake and not grant.outlook.pages_left):
-                    self._courier.report.finished = True
-                    break
-                self._explain_idleness(grant)
-            await self._pause(grant)
-        await self._wind_up()
-
-    async def _exchange(self, *, leasing: bool) -> Grant:
-        self._news.clear()
-        handover, self._courier.handover = self._courier.handover, Handover()
-        handover.health, handover.held = self._pool.report(), list(self._held.values())
-        if leasing:
-            handover.kinds, handover.wanted = self._open_kinds(), self._room(handover)
-        self._ledger.robots = self._courier.robots
-        grant = await self._in_database(self._ledger.exchange, handover)
-        self._pool.honour(grant.rests, keep_ours=bool(self._courier.handover.blocks))
-        self._delay, self._budget = grant.outlook.seconds_per_request, self._budget - grant.tally["spent"]
-        for ticket, send_at in grant.tickets:
-            self._held[ticket.id] = ticket
-            self._spawn(self._visit(ticket, send_at))
-        report, self._courier.report = self._courier.report, Report()
-        self._parent.send(describe(grant, report, self.origins.site))
-        return grant
-
-    def _open_kinds(self) -> list[str]:
-        kinds = self.origins.site.kinds
-        best_first = sorted(kinds, key=lambda name: -kinds[name].stars)
-        return [] if self._searching else [kind for kind in best_first if self._pool.serves(kind)]
-
-    def _room(self, handover: Handover) -> int:
-        limit = self.options.concurrency * (_LEASE_AHEAD if self._delay <= _UNLIMITED_DELAY else 1)
-        room = limit - len(self._held) if self._pool.any_good else 1
-        return int(max(0, min(room, self._budget - len(self._held) - len(handover.outcomes))))
-
-    async def _visit(self, ticket: Ticket, send_at: float) -> None:
-        address = self.origins.locate(ticket.url)
-        assert address, "only pages that the site knows are leased"
-        outcome = Outcome(ticket, address, Verdict.RETURNED)
         try:
-            await sleep_until(send_at)
-            async with AsyncExitStack() as slot:
-                await slot.enter_async_context(self._in_flight)
-                if await self._may_send(send_at) and (route := self._pool.take(ticket.kind)):
-                    try:
-                        outcome = await self._courier.fetch(ticket, address, route, partial(_make_way, slot))
-                    finally:
-                        self._pool.release(route)
+            await self._sync(leasing=False)  # This learns the cooldowns before anything is sent.
+            finished = await self._crawl()
+            await self._wind_up()
+            self.supervisor.send(Report(finished=finished))
         finally:
-            self._held.pop(ticket.id, None)
-            self._courier.handover.outcomes.append(outcome)
-            running_dry = len(self._held) <= self.options.concurrency
-            if (running_dry and outcome.verdict is not Verdict.RETURNED) or self._courier.handover.blocks:
-                self._news.set()
+            for commit in self._commits.values():
+                commit.set_result(None)
 
-    async def _may_send(self, send_at: float) -> bool:
-        if self._delay > _UNLIMITED_DELAY:
-            # A request that left late must not be followed too closely by one that is on time.
-            self._last_sent = max(time.monotonic(), self._last_sent + 0.98 * self._base_delay)
-            await sleep_until(self._last_sent)
-            if time.monotonic() > send_at + _TOO_LATE_SECONDS:
-                return False
-        return not (self._parent.stopping or self._searching)
+    async def book_slot(self) -> float:
+        self._frontier.robots = self.robots
+        return await self._in_database(self._frontier.book)
 
-    @property
-    def _base_delay(self) -> float:
-        return self._courier.robots.delay(self.options.rate)
+    def collect(self, visit: Visit) -> PageItem | None:
+        if visit.status in SETTLED:
+            self.in_pipelines[visit.address.url] = visit
+            return PageItem.of(visit)
+        self.hand_in(visit)
+        return None
+
+    def hand_in(self, visit: Visit) -> bool:
+        """Put a visit in the next transaction. False if its page has been given back already."""
+        url = visit.address.url
+        self.in_pipelines.pop(url, None)
+        self.in_engine.pop(url, None)
+        if not self._held.pop(url, None):
+            return False
+        self.outbox.visits.append(visit)
+        running_dry = len(self._held) <= self.job.settings.concurrency
+        if (running_dry and visit.status is not Status.RETURNED) or self.outbox.bans:
+            self._news.set()
+        return True
+
+    async def commit(self, visit: Visit) -> Visit | None:
+        """Hand a visit in, and return it as it was stored, if it was."""
+        if self.stopping.is_set() or not self.hand_in(visit):
+            return None
+        self._commits[visit.lease.id] = asyncio.get_running_loop().create_future()
+        return await self._commits[visit.lease.id]
+
+    async def _crawl(self) -> str | None:
+        """Returns why the work has ended, or None if this worker was only told to stop."""
+        while not self.supervisor.wants_stop:
+            if not self.crawler.engine.running:
+                return "scrapy"  # An extension, such as CloseSpider, has closed the spider.
+            self._tend_proxies()
+            reply = await self._sync(leasing=True)
+            if not self._held and not self.outbox.visits:
+                if self._budget <= 0 or (reply.all_queued and not reply.outlook.pages_left):
+                    return "finished"
+                self._explain_idleness(reply)
+            if reply.all_queued or self._searching:
+                pause = min(max(reply.next_slot - BOOKING_SECONDS / 2, _USUAL_PAUSE), _MAX_PAUSE)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._news.wait(), pause)
+            await asyncio.sleep(_MIN_PAUSE)
+        return None
+
+    async def _wind_up(self) -> None:
+        """Give the answers that are on their way a moment, then hand everything in."""
+        deadline = time.monotonic() + 0.5
+        while self.in_engine and time.monotonic() < deadline:
+            await asyncio.sleep(_MIN_PAUSE)
+        self.stopping.set()
+        for lease in list(self._held.values()):
+            self.hand_in(Visit(lease, Status.RETURNED))
+        await self._sync(leasing=False)
+
+    async def _sync(self, *, leasing: bool) -> SyncReply:
+        self._news.clear()
+        request, self.outbox = self.outbox, SyncRequest()
+        request.health, request.held = self.pool.report(), list(self._held.values())
+        if leasing and not self._searching:
+            kinds = self.origins.site.kinds
+            request.kinds = sorted(filter(self.pool.serves, kinds), key=lambda name: -kinds[name].stars)
+            request.wanted = self._room(request)
+        self._frontier.robots = self.robots
+        reply = await self._in_database(lambda: self._frontier.sync(request))
+        self.pool.honour(reply.cooldowns, keep_ours=bool(self.outbox.bans))
+        self._delay, self._budget = reply.outlook.seconds_per_request, self._budget - reply.tally["spent"]
+        for lease, slot in reply.leases:
+            self._held[lease.address.url] = lease
+            asyncio.get_running_loop().call_at(slot or 0, self._release, lease, slot)
+        stored = {visit.lease.id: visit for visit in reply.stored if visit.status in SETTLED}
+        for visit in request.visits:
+            if commit := self._commits.pop(visit.lease.id, None):
+                commit.set_result(stored.get(visit.lease.id))
+        self._send_report(reply)
+        return reply
+
+    def _release(self, lease: Lease, slot: float | None) -> None:
+        if self._searching or self.supervisor.wants_stop:
+            self.hand_in(Visit(lease, Status.RETURNED))
+        elif not self.stopping.is_set():
+            self.schedule(lease, slot)
+
+    def _send_report(self, reply: SyncReply) -> None:
+        report, self.report = replace(self.report, tally=reply.tally, outlook=reply.outlook), Report()
+        for visit in reply.stored:
+            report.missing_fields.update(visit.page.missing)
+            report.pages_by_kind[visit.address.kind] += visit.status in SETTLED
+            report.drifts += drift.signs(visit, self.origins.site)
+            # Only a page's first error is news, so that one odd page does not look like many.
+            if visit.status is Status.ERROR and not (visit.lease.attempts or visit.drifted):
+                report.troubles.append(Trouble("errors", f"the site's pages keep failing ({visit.error})"))
+        for visit in reply.given_up:
+            log.warning("Gave up on %s until the next crawl: %s", visit.address.url, visit.error)
+        self.supervisor.send(report)
+
+    def _room(self, request: SyncRequest) -> int:
+        limit = self.job.settings.concurrency * (_LEASE_AHEAD if self._delay <= UNLIMITED_DELAY else 1)
+        room = limit - len(self._held) if self.pool.names("good") else 1
+        return int(max(0, min(room, self._budget - len(self._held) - len(request.visits))))
 
     @property
     def _searching(self) -> bool:
-        """No page is risked until we know the rules, or while routes only fail."""
-        return bool(self._courier.robots.unread or (not self._pool.any_good and self._pool.count("dead")))
+        """No page is risked until the rules are known, or while proxies only fail."""
+        all_failing = not self.pool.names("good") and self.pool.names("dead")
+        return bool(self.probes.unread or (all_failing and self._open_roots))
 
-    def _tend_routes(self) -> None:
+    @property
+    def _open_roots(self) -> list[str]:
+        return [root for root, text in self.robots.texts.items() if text is not None]
+
+    def _tend_proxies(self) -> None:
         try:
-            if self._job.routes.refresh():
-                self._pool.use(self._job.routes.routes)
-                log.info("The proxy file has changed: now using %d proxies", len(self._pool.routes))
+            if self.job.proxies.refresh():
+                self.pool.use(self.job.proxies.proxies)
+                log.info("The proxy file has changed: now using %d proxies", len(self.pool.proxies))
         except BadInputError as error:
             log.warning("%s The proxies in use stay as they were.", error)
-        self._pool.revive()
-        now = time.monotonic()
-        if self._searching and now >= self._next_search and self._pool.serves(ROBOTS):
+        self.pool.revive()
+        now, has_closed = time.monotonic(), None in self.robots.texts.values()
+        if self._searching and now >= self._next_search and self.pool.serves(PROBE):
             self._next_search = math.inf
-            self._spawn(self._read_robots((self._courier.robots.unread or self.origins.roots)[0]))
-        elif now >= self._robots_expire:
-            self._robots_expire = now + _ROBOTS_LIFE_SECONDS
-            for root in self.origins.roots:
-                self._spawn(self._read_robots(root))
+            self.spawn(self._read_robots((self.probes.unread or self._open_roots)[0]))
+        elif now >= self._robots_read_at + (_CLOSED_HOST_SECONDS if has_closed else _ROBOTS_SECONDS):
+            self._robots_read_at = now
+            for root in self.robots.texts:
+                self.spawn(self._read_robots(root))
 
     async def _read_robots(self, root: str) -> None:
-        await self._turn()
-        # A route that hangs must not hold up the search, so the next is tried after a short while.
-        self._next_search = patient_until = time.monotonic() + self.options.retry_wait.total_seconds()
-        if route := self._pool.take(ROBOTS):
-            try:
-                await self._courier.read_robots(root, route)
-            finally:
-                self._pool.release(route)
-        self._last_sent = max(self._last_sent, time.monotonic())  # A worker's first request leaves late.
-        if self._next_search == patient_until:
-            self._next_search = 0
+        await self.sleep_until(slot := await self.book_slot())
+        # A proxy that hangs must not hold up the search, so the next one is tried after a short while.
+        self._next_search = patience = time.monotonic() + self.job.settings.retry_wait.total_seconds()
+        if proxy := self.pool.take(PROBE, explore=not self.pool.has_good(PROBE)):
+            was_read = await self.probes.read_robots(root, proxy, slot)
+            self.pool.release(proxy)
+            if self._next_search == patience and (was_read or not self.pool.is_good(proxy)):
+                self._next_search = 0
         self._news.set()
 
-    async def _turn(self) -> None:
-        await sleep_until(await self._in_database(self._ledger.book, self._base_delay))
-        self._last_sent = max(self._last_sent, time.monotonic())
+    def _explain_idleness(self, reply: SyncReply) -> None:
+        kinds = [PROBE] if self.probes.unread else reply.idle_kinds
+        if kinds and (wait := min(map(self.pool.cooldown_left, kinds))):
+            message = f"the site is blocking its {' and '.join(kinds)} pages"
+            self.report.troubles.append(Trouble("cooldown", message, wait))
 
-    def _explain_idleness(self, grant: Grant) -> None:
-        kinds = [ROBOTS] if self._courier.robots.unread else grant.due_kinds
-        if kinds and not grant.leased and (wait := min(map(self._pool.wait_for, kinds))):
-            message = f"the site has refused requests for {' and '.join(kinds)} pages"
-            self._courier.report.troubles.append(Trouble("resting", message, wait))
-
-    async def _pause(self, grant: Grant) -> None:
-        if grant.all_awake or self._searching:
-            until_booking = grant.next_slot - BOOKING_SECONDS / 2
-            with suppress(TimeoutError):
-                await asyncio.wait_for(
-                    self._news.wait(), min(max(until_booking, _USUAL_PAUSE), _LONGEST_PAUSE)
-                )
-        await asyncio.sleep(_SHORTEST_PAUSE)
-        for task in [task for task in self._tasks if task.done()]:
-            self._tasks.remove(task)
-            task.result()
-
-    async def _wind_up(self) -> None:
-        """Give answers that are on their way a moment, then hand everything in."""
-        if self._held:
-            await asyncio.wait(self._tasks, timeout=0.5)
-        await asyncio.sleep(0)  # A task that has not begun would be cancelled without its `finally`.
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
-        await self._exchange(leasing=False)
-
-    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
-        self._tasks.add(asyncio.create_task(work))
-
-    async def _in_database(self, call: Callable[[Any], T], argument: Any) -> T:
-        """On a thread of its own, so that requests go on and the parent hears from us while it waits."""
-        result = asyncio.get_running_loop().run_in_executor(self._database_thread, call, argument)
+    async def _in_database(self, work: Callable[[], T]) -> T:
+        """This uses a thread, so that requests go on and the supervisor hears from us during a long wait."""
+        result = asyncio.get_running_loop().run_in_executor(self._database_thread, persist, work)
         while not (await asyncio.wait([result], timeout=2))[0]:
-            self._parent.send(Report(waiting_for_database=True))
+            self.supervisor.send(Report(waiting_for_database=True))
         return result.result()
-
-
-async def _make_way(slot: AsyncExitStack) -> None:
-    """Answers come in bursts, so let the next requests leave before these are parsed."""
-    await slot.aclose()
-    await asyncio.sleep(0.01)

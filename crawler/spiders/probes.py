@@ -1,196 +1,163 @@
-"""Fetches pages and robots.txt for a worker, and decides who is to blame when that goes wrong.
+"""Reads robots.txt, and finds out whether a proxy works.
 
-Many failures could be the page's or the route's. Blaming the page would use up the frontier while the
-proxies are down; blaming the route would let one bad URL burn every proxy. So the courier asks for
-robots.txt by the same route: if that works, it was the page.
+Many failures could be the page's or the proxy's. Blaming the page would use up the frontier while the
+proxies are down, and blaming the proxy would let one bad URL burn them all. So we ask the same proxy for
+something whose answer we know. If that comes, the page was at fault.
 """
 
-import asyncio
 import logging
-import time
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from foodchi.crawler import robots
-from foodchi.crawler.frontier.sync import Handover
-from foodchi.crawler.items import SETTLED, Block, Outcome, Ticket, Verdict
-from foodchi.crawler.middlewares.pool import Pool
-from foodchi.crawler.proxies import DIRECT, Route
-from foodchi.crawler.reports import Report, Trouble
-from foodchi.crawler.sites.base import Address, Response
-from foodchi.crawler.spiders import parsing as reading
-from foodchi.crawler.spiders.base import Answer, Blame, SiteSpider
-from foodchi.db.tables.crawl import EVERY
+from scrapy import Request
+from scrapy.http import Response
+
+from foodchi.crawler.items import Visit
+from foodchi.crawler.middlewares.base import PROBE, Fetch, NotSent
+from foodchi.crawler.origins import is_sitemap
+from foodchi.crawler.proxies import DIRECT, Proxy
+from foodchi.crawler.reports import Trouble
+from foodchi.crawler.robots import has_rules
+from foodchi.crawler.spiders import parsing
+
+if TYPE_CHECKING:
+    from foodchi.crawler.spiders.base import SiteSpider
 
 log = logging.getLogger(__name__)
 
-ROBOTS = "robots.txt"
-"""Stands where a kind of page would, in rests."""
-
-_MAX_REDIRECTS = 5
-# Refusals of robots.txt before the crawl stops: once every route has been tried, and in any case.
-_FEW_REFUSALS, _MANY_REFUSALS = 3, 25
+# A host is closed after this many refusals of its robots.txt: once each proxy was tried, and in any case.
+_MIN_REFUSALS, _MAX_REFUSALS = 3, 25
+_MAX_SECOND_OPINIONS = 3
 
 
-class Courier:
-    """`handover` and `report` collect what the database and the parent must hear; the worker swaps them.
+class Probes:
+    def __init__(self, spider: "SiteSpider") -> None:
+        self._spider, self._pool, self._origins = spider, spider.pool, spider.origins
+        self._starts = [address.url for address in spider.origins.starts(spider.job.settings.start)]
+        self._wanted = {str(spider.origins.root_of(self._starts[0])): None}
+        self._refusals: Counter[str] = Counter()
+        self._second_opinions = 0
+        self._witness: Visit | None = None
+        self.problems: dict[str, Trouble] = {}  # What last went wrong with each host's robots.txt.
 
-    `turn` waits until the shared rate allows one more request.
-    """
+    @property
+    def unread(self) -> list[str]:
+        """The roots whose rules are needed and not known."""
+        return [root for root in self._wanted if root not in self._spider.robots.texts]
 
-    def __init__(
-        self,
-        spider: SiteSpider,
-        pool: Pool,
-        robots_texts: dict[str, str],
-        turn: Callable[[], Awaitable[None]],
-    ) -> None:
-        self._spider, self._origins, self._settings = spider, spider.origins, spider.options
-        self._pool = pool
-        self._turn = turn
-        self._refusals = 0
-        self._web_pages: Counter[str] = Counter()
-        self.robots = robots.Robots(self._origins, self._settings.user_agent or robots.OUR_NAME, robots_texts)
-        self.handover = Handover()
-        self.report = Report()
+    def know_rules(self, url: str) -> bool:
+        """If the rules for this URL's host are not known, they are read next."""
+        root = str(self._origins.root_of(url))
+        self._wanted[root] = None
+        return root in self._spider.robots.texts
 
-    async def fetch(
-        self,
-        ticket: Ticket,
-        address: Address,
-        route: Route,
-        make_way: Callable[[], Awaitable[None]] | None = None,
-    ) -> Outcome:
-        """`make_way` is awaited when a page has come that is no refusal, before it is parsed."""
-        was_good = self._pool.is_good(route)
-        answer = await self._follow(self._request_url(ticket), route, address, reading.conditions(ticket))
-        if answer.redirect and self._leads_on(answer, address) and not self.robots.allows(answer.redirect):
-            return Outcome(ticket, address, Verdict.DISALLOWED)
-        welcome = answer.status == 200 and not self._origins.site.is_blocked(
-            Response(ticket.url, answer.body)
-        )
-        if make_way and welcome:
-            await make_way()
-        outcome = reading.read(self._origins, ticket, address, answer)
-        doubtful = outcome.verdict is Verdict.ERROR or (outcome.verdict is Verdict.GONE and not was_good)
-        if doubtful and not await self._route_is_sound(ticket, route, answer, was_good):
-            return Outcome(ticket, address, Verdict.RETURNED)
-        refusal = outcome.error if outcome.verdict is Verdict.BLOCKED else None
-        self._pool.answered(route, answer.seconds, refusal)
-        if refusal:
-            self._note_block(route, ticket.kind, answer)
-            message = f"the site refuses its {ticket.kind} pages ({refusal})"
-            self.report.troubles.append(Trouble("blocked", message, asked=reading.retry_after(answer) or 0))
-        elif outcome.verdict in SETTLED:
-            self.handover.successes.add((route.name, ticket.kind))
-        return outcome
+    def remember(self, visit: Visit) -> None:
+        """Keep a page that is known to exist, to test proxies with. A sitemap is the last choice."""
+        if not (self._witness and is_sitemap(visit.address.kind)):
+            self._witness = visit
 
-    async def read_robots(self, root: str, route: Route) -> bool:
-        """Read a host's rules, which also shows whether the route works."""
-        url = f"{root}robots.txt"
-        answer = await self._follow(url, route, None, {})
-        text = robots.text_of(answer)
-        if problem := robots.refusal(self._origins.site, url, answer) or self._impostor(root, route, text):
-            self._robots_failed(root, route, answer, problem)
+    async def read_robots(self, root: str, proxy: Proxy, slot: float | None = None) -> bool:
+        """Read a host's rules, which also shows whether the proxy works."""
+        spider, fetch = self._spider, Fetch(proxy=proxy, slot=slot, is_robots=True)
+        try:
+            response = await self._get(f"{root}robots.txt", fetch)
+        except NotSent:
             return False
-        self._pool.answered(route, answer.seconds)
-        self.handover.successes.add((route.name, ROBOTS))
-        if text != self.robots.texts.get(root):
-            self.robots = self.robots.with_text(root, text)
-            self._announce_rules()
+        except Exception as error:
+            reason, blame = parsing.explain(error, spider.job.settings)
+            return self._refused(root, proxy, reason, answered=blame is parsing.Blame.PAGE)
+        if response.status == 407:
+            return self._refused(root, proxy, parsing.LOGIN_REFUSED, answered=False)
+        if fetch.ban or response.status in (401, 403, 429):
+            return self._refused(root, proxy, fetch.ban or f"HTTP {response.status}", cause="blocked")
+        if response.status // 100 not in (2, 4):
+            return self._refused(root, proxy, f"HTTP {response.status}")
+        text = response.body.decode("utf-8-sig", "replace") if response.status < 300 else ""
+        if (
+            proxy != DIRECT
+            and not has_rules(text)
+            and not await self._believe_no_rules(root, proxy, response)
+        ):
+            return False
+        self._pool.answered(proxy, response.meta.get("download_latency", 0))
+        spider.outbox.successes.add((proxy.name, PROBE))
+        self._learn(root, text)
         return True
 
-    async def _follow(
-        self, url: str, route: Route, address: Address | None, headers: dict[str, str]
-    ) -> Answer:
-        """Download, following redirects that stay on the site and on the same page."""
-        for _ in range(_MAX_REDIRECTS + 1):
-            self.handover.requests += 1
-            answer = await self._spider.download(url, route, headers)
-            if not (answer.redirect and self._leads_on(answer, address)):
+    async def reaches_site(self, proxy: Proxy, doubtful: Response) -> bool:
+        """Whether a proxy that brought this 404, or this empty page, can also bring a page that exists."""
+        ruled = [f"{root}robots.txt" for root, text in self._spider.robots.texts.items() if has_rules(text)]
+        # A request that goes out before the rules are known is harmless. Either the proxy does not reach
+        # the site, or it spoke the truth when it said that there are none.
+        known = [self._witness.address.url] if self._witness else ruled[:1]
+        for url in known or filter(self._spider.robots.allows, [*self._starts, self._origins.roots[0]]):
+            fetch = Fetch(proxy=proxy, is_robots=True)
+            headers = parsing.conditions(self._witness.snapshot) if self._witness else {}
+            try:
+                response = await self._get(self._origins.request_url(url) or url, fetch, headers)
+            except NotSent:
+                return False
+            except Exception:
                 break
-            if address and not self.robots.allows(answer.redirect):
-                break
-            url = self._origins.request_url(answer.redirect) or url
-            await self._turn()
-        return answer
+            if fetch.ban or (response.status in (200, 304) and response.body != (doubtful.body or None)):
+                self._witness = None if fetch.ban else self._witness
+                return True
+        reason = f"HTTP {doubtful.status}" if doubtful.status != 200 else "a page of its own"
+        self.blame(proxy, PROBE, f"it answers with {reason} for pages that exist")
+        return False
 
-    def _leads_on(self, answer: Answer, address: Address | None) -> bool:
-        target = answer.redirect or ""
-        return bool(
-            self._origins.request_url(target)
-            and not self._origins.site.is_blocked(Response(target, answer.body, answer.status, target))
-            and not (address and reading.moved_to(self._origins, address, target))
-        )
+    def blame(self, proxy: Proxy, kind: str, error: str) -> None:
+        self._pool.failed(proxy, error)
+        if not self._pool.has_good(kind):
+            if proxy == DIRECT:
+                trouble = Trouble("unreachable", f"the site does not answer ({error})")
+            else:
+                trouble = Trouble("proxies", f"no proxy works ({proxy.name}: {error})")
+            self._spider.report.troubles.append(trouble)
 
-    async def _route_is_sound(self, ticket: Ticket, route: Route, answer: Answer, was_good: bool) -> bool:
-        if answer.error and (answer.blame is Blame.ROUTE or not was_good or not self._pool.is_good(route)):
-            self._pool.failed(route, answer.error)
-            self._note_failure(route, ticket.kind, answer.error)
+    async def _get(self, url: str, fetch: Fetch, headers: dict[str, str] | None = None) -> Response:
+        meta = {"foodchi": fetch, "dont_cache": True}
+        request = Request(url, headers={**self._origins.site.headers, **(headers or {})}, meta=meta)
+        return await self._spider.crawler.engine.download_async(request)
+
+    async def _believe_no_rules(self, root: str, proxy: Proxy, response: Response) -> bool:
+        texts, is_good = self._spider.robots.texts, self._pool.is_good(proxy)
+        if has_rules(texts.get(root)) and not is_good:
+            self.blame(proxy, PROBE, "it brings no robots.txt, though the site has one")
             return False
-        # Proxies make up 400s, 502s and pages of their own, but hardly these. An untried one may be a
-        # web server listed by mistake, which has no such page as any that we ask for.
-        believed = 400 < answer.status <= 500 and (was_good or answer.status != 404)
-        if believed or (route == DIRECT and 0 < answer.status < 500):
-            return True
-        await self._turn()
-        return await self.read_robots(self._origins.root_of(self._request_url(ticket)), route)
+        if not texts and self._pool.never_tried() and self._second_opinions < _MAX_SECOND_OPINIONS:
+            self._second_opinions += 1
+            return False
+        return await self.reaches_site(proxy, response)
 
-    def _request_url(self, ticket: Ticket) -> str:
-        return self._origins.request_url(ticket.url) or ticket.url
+    def _refused(
+        self, root: str, proxy: Proxy, reason: str, cause: str = "unreachable", answered: bool = True
+    ) -> bool:
+        texts, pool = self._spider.robots.texts, self._pool
+        # Once one host has answered, a failure of another is more likely its own than a good proxy's.
+        other_host = bool(texts) and texts.get(root) is None and pool.is_good(proxy)
+        if not other_host and (texts.get(root) is not None or not (answered or proxy == DIRECT)):
+            self.blame(proxy, PROBE, reason)
+            return False
+        if not other_host:
+            pool.failed(proxy, f"robots.txt: {reason}")
+        state = "is blocking the crawler" if cause == "blocked" else "does not answer"
+        message = f"the site {state} ({reason} for {root}robots.txt), so its rules are unknown"
+        self.problems[root] = trouble = Trouble(cause, message, wait=pool.cooldown_left(PROBE))
+        self._spider.report.troubles.append(trouble)
+        self._refusals[root] += 1
+        if self._refusals[root] >= (_MAX_REFUSALS if pool.never_tried() and not texts else _MIN_REFUSALS):
+            self._learn(root, None)
+        return False
 
-    def _announce_rules(self) -> None:
-        if self.robots.unread:
+    def _learn(self, root: str, text: str | None) -> None:
+        spider = self._spider
+        if spider.robots.texts.get(root, False) == text:
             return
-        self.report.robots = self.robots.texts
-        if (asked := self.robots.crawl_delay) and self.robots.delay(self._settings.rate) < asked:
-            log.warning("robots.txt asks for %g s between requests; --rate overrules it", asked)
-
-    def _impostor(self, root: str, route: Route, text: str) -> str | None:
-        """A web page passes for robots.txt only if the site itself is known, or seen again, to send one."""
-        if route != DIRECT and not text and self.robots.texts.get(root) and not self._pool.is_good(route):
-            return "nothing, though the site has one"
-        if route == DIRECT or not robots.is_web_page(text):
-            return None
-        if root in self.robots.texts:
-            believable = robots.is_web_page(self.robots.texts[root])
-        else:
-            self._web_pages[root] += 1
-            believable = self._web_pages[root] >= _FEW_REFUSALS and not self._pool.count("untried")
-        return None if believable else "a web page in its place"
-
-    def _robots_failed(self, root: str, route: Route, answer: Answer, problem: str) -> None:
-        self._pool.failed(route, answer.error or f"robots.txt: {problem}")
-        if answer.status == 429 or reading.retry_after(answer):
-            self._note_block(route, ROBOTS, answer)
-        if root in self.robots.texts or (answer.error and answer.blame is not Blame.PAGE and route != DIRECT):
-            self._note_failure(route, ROBOTS, problem)
-            return
-        self._refusals += 1
-        message = f"cannot read {root}robots.txt ({problem}), so the site's rules are unknown"
-        trouble = Trouble("robots", message, wait=self._pool.wait_for(ROBOTS))
-        self.report.troubles.append(trouble)
-        if self._refusals >= (_MANY_REFUSALS if self._pool.count("untried") else _FEW_REFUSALS):
-            self.report.stop = trouble
-
-    def _note_failure(self, route: Route, kind: str, error: str) -> None:
-        if self._pool.has_good(kind):
-            return
-        if route == DIRECT:
-            self.report.troubles.append(Trouble("unreachable", f"the site does not answer ({error})"))
-        else:
-            self.report.troubles.append(Trouble("proxies", f"no proxy works ({route.name}: {error})"))
-
-    def _note_block(self, route: Route, kind: str, answer: Answer) -> None:
-        asked = reading.retry_after(answer)
-        everything = answer.status == 429 or asked is not None
-        self.handover.blocks.append(Block(route.name, kind, everything, asked))
-        # Until the database has set the real rest.
-        self._pool.rest(
-            route, EVERY if everything else kind, asked or self._settings.retry_wait.total_seconds()
-        )
-
-
-async def sleep_until(moment: float) -> None:
-    if (seconds := moment - time.monotonic()) > 0:
-        await asyncio.sleep(seconds)
+        spider.robots = robots = replace(spider.robots, texts=spider.robots.texts | {root: text})
+        spider.report.robots = robots.texts
+        if text is None:
+            spider.report.closed_hosts[root] = self.problems[root]
+        elif robots.crawl_delay and robots.delay < robots.crawl_delay:
+            log.warning("robots.txt asks for %g s between requests; --rate overrules it", robots.crawl_delay)

@@ -21,7 +21,9 @@ class State(StrEnum):
 
 WAITING = (State.PENDING, State.STALE, State.LEASED, State.RETRY)
 EVERY = ""
-"""Stands for every route, or every kind, in `rests`."""
+"""In `cooldowns`, this value means every proxy, or every kind of page."""
+BLOCKED = "blocked: "
+"""A page's `error` begins with this if the site refused its last request."""
 
 
 def _counter(name: str) -> sa.Column[int]:
@@ -40,8 +42,12 @@ crawl_sites = sa.Table(
     sa.Column("robots_changed_at", sa.Double, nullable=False, server_default="0"),
     _counter("full_page"),  # The most stars seen on one page.
     _counter("scouted_recipe_id"),  # The recipes up to this one have had their pages queued.
-    _counter("reread"),  # List entries looked for again since removals were last settled,
-    _counter("vanished"),  # and how many of them were not found.
+    _counter("reread"),  # The list entries that were looked for again since removals were last judged.
+    _counter("vanished"),  # How many of those were not found.
+    _counter("pages_without_recipe"),  # New pages in a row that gave no new recipe.
+    # For each kind of sitemap, the kinds of page that it was seen to name, as a JSON object.
+    sa.Column("sitemap_contents", sa.Text, nullable=False, server_default="{}"),
+    sa.Column("secret", sa.Text),  # The site's key for hashing identities, in hexadecimal.
 )
 
 pages = sa.Table(
@@ -52,7 +58,8 @@ pages = sa.Table(
     sa.Column("url", sa.Text, nullable=False),
     sa.Column("kind", sa.Text, nullable=False),
     sa.Column("state", sa.Text, nullable=False),
-    sa.Column("calm", sa.SmallInteger, nullable=False),  # How rarely it changes. Lower goes first.
+    # How often the time between visits has doubled. Pages with a lower value are leased first.
+    sa.Column("recrawl_interval", sa.SmallInteger, nullable=False),
     sa.Column("due_at", sa.Double, nullable=False),  # When a lease or a wait ends; else when it last moved.
     sa.Column("lease", sa.BigInteger),  # A random token. Only its holder may store the page.
     sa.Column("attempts", sa.SmallInteger, nullable=False, server_default="0"),
@@ -69,7 +76,7 @@ pages = sa.Table(
     sa.Column("pager", sa.Text),
     sa.Column("stars", sa.Integer),
     sa.UniqueConstraint("site_id", "url"),
-    sa.Index("fc_crawl_pages_queue_ix", "site_id", "state", "kind", "calm", "due_at"),
+    sa.Index("fc_crawl_pages_queue_ix", "site_id", "state", "kind", "recrawl_interval", "due_at"),
 )
 
 lists = sa.Table(
@@ -80,11 +87,13 @@ lists = sa.Table(
     sa.Column("external_id", sa.Text, nullable=False),
     sa.Column("owner", sa.Text),
     _counter("passes"),  # Complete readings, from the first page to the last.
-    _counter("length"),  # Its pages, at the last complete pass.
+    _counter("length"),  # The number of its pages at the last complete pass.
     sa.Column("trail", sa.Text, nullable=False, server_default=""),  # Digests of the pass under way.
     sa.Column("pager", sa.Text),  # What the last page of the trail said.
     sa.Column("unsettled_at", sa.Double),  # When a pass missed entries, until that has been judged.
-    sa.Column("held", sa.Boolean, nullable=False, server_default=sa.false()),  # Its removals are.
+    sa.Column(
+        "held", sa.Boolean, nullable=False, server_default=sa.false()
+    ),  # True while its removals are held.
     sa.UniqueConstraint("site_id", "external_id"),
 )
 
@@ -99,11 +108,11 @@ entries = sa.Table(
     sa.Column("list_id", Id, primary_key=True, index=True),
     sa.Column("page", sa.Integer),  # Where it was last seen. NULL once that page no longer shows it.
     sa.Column("first_pass", sa.Integer, nullable=False),
-    sa.Column("misses", sa.Integer, nullable=False, server_default="0"),  # Complete passes in a row.
+    sa.Column("misses", sa.Integer, nullable=False, server_default="0"),  # Passes in a row that missed it.
     sqlite_with_rowid=False,
 )
 
-# `pages`, counted as they move, since counting ten million of them would take seconds.
+# The pages are counted as they change state, since counting ten million of them would take seconds.
 page_counts = sa.Table(
     "fc_crawl_page_counts",
     metadata,
@@ -114,22 +123,22 @@ page_counts = sa.Table(
     sa.Column("last_fetched_at", sa.Double),
 )
 
-# A route is a proxy's name, which holds no password, or "direct".
-rests = sa.Table(
-    "fc_crawl_rests",
+# In these two tables, `proxy` is a name that holds no password, or "direct".
+cooldowns = sa.Table(
+    "fc_crawl_cooldowns",
     metadata,
     sa.Column("site_id", Id, primary_key=True),
-    sa.Column("route", sa.Text, primary_key=True),
+    sa.Column("proxy", sa.Text, primary_key=True),
     sa.Column("kind", sa.Text, primary_key=True),
     sa.Column("until", sa.Double, nullable=False),
-    _counter("strikes"),
+    _counter("ban_count"),
 )
 
-routes = sa.Table(
-    "fc_crawl_routes",
+proxies = sa.Table(
+    "fc_crawl_proxies",
     metadata,
     sa.Column("site_id", Id, primary_key=True),
-    sa.Column("route", sa.Text, primary_key=True),
+    sa.Column("proxy", sa.Text, primary_key=True),
     sa.Column("state", sa.Text, nullable=False),
     _counter("answers"),
     _counter("blocks"),
@@ -143,7 +152,7 @@ hours = sa.Table(
     "fc_crawl_hours",
     metadata,
     sa.Column("site_id", Id, primary_key=True),
-    sa.Column("hour", sa.BigInteger, primary_key=True),  # Its start.
+    sa.Column("hour", sa.BigInteger, primary_key=True),  # When the hour began.
     _counter("requests"),
     _counter("pages"),
     _counter("blocks"),

@@ -11,7 +11,6 @@ from foodchi.errors import StoppedError
 
 if TYPE_CHECKING:
     from foodchi.config import Config
-    from foodchi.crawler.settings import CrawlSettings
 
 app = typer.Typer()
 
@@ -20,7 +19,12 @@ def _option(metavar: str, text: str) -> Any:
     return typer.Option(metavar=metavar, help=text, show_default=False)
 
 
-SiteArgument = Annotated[str, typer.Argument(metavar="SITE", help="xiachufang, foodcom or a plug-in site.")]
+SiteArgument = Annotated[
+    str,
+    typer.Argument(
+        metavar="SITE", help="xiachufang, foodcom, a plug-in site, or https://HOST for any other."
+    ),
+]
 Proxies = Annotated[Path | None, _option("FILE", "One proxy a line. With it, no request goes direct.")]
 Workers = Annotated[int | None, _option("N", "Worker processes. They share one rate. [default: 1]")]
 Rate = Annotated[
@@ -72,56 +76,38 @@ def crawl_or_check(
     json: JsonOption = False,
 ) -> None:
     """The two commands take the same flags, which are read by name from `context`."""
-    if context.info_name == "crawl":
-        from foodchi.crawler import forks
-
-        forks.warm_up()  # Loads Scrapy on another core while we load the rest.
-    loaded = load_config(config, db)
-    settings = _settings(loaded, site, context)
-    if context.info_name == "crawl":
-        _crawl(loaded.database, site, settings, json)
-    else:
-        _check(site, settings, json)
-
-
-def _crawl(target: str, site: str, settings: "CrawlSettings", json: bool) -> None:
-    from foodchi.crawler.job import crawl, prepare
-    from foodchi.db import schema
-
-    prepared = prepare(site, settings)  # First, so that a wrong call creates no database.
-    with schema.open_for_writing(target) as database:
-        try:
-            run = crawl(database, site, settings, prepared)
-        except StoppedError as stop:
-            if json:
-                print_json({"site": site, "ended": "stopped", "cause": stop.cause, "detail": str(stop)})
-            raise
-    if json:
-        print_json({"site": site} | run.facts)
-    else:
-        print_line(run.detail)
-
-
-def _check(site: str, settings: "CrawlSettings", json: bool) -> None:
-    from foodchi.crawler.spiders.check import check
-
-    result = check(site, settings)
-    findings = [finding._asdict() for finding in result.findings]
-    if json:
-        print_json({"site": site, "ok": not result.stop, "checks": findings, "verdict": result.verdict})
-    else:
-        print_table(findings)
-    if result.stop:
-        raise result.stop
-    if not json:
-        print_line(f"\n{result.verdict}")
-
-
-def _settings(config: "Config", site: str, context: typer.Context) -> "CrawlSettings":
-    """The site's section of the config, under the flags of the same names."""
-    from foodchi.config import with_flags
     from foodchi.crawler.settings import CrawlSettings
 
     flags = {name: value for name, value in context.params.items() if name in CrawlSettings.model_fields}
-    flags["start"] = flags["start"] or None
-    return with_flags(config.sites.get(site, CrawlSettings()), **flags)
+    run = run_crawl if context.info_name == "crawl" else _run_check
+    run(load_config(config, db), site, flags | {"start": start or None}, json)
+
+
+def run_crawl(config: "Config", site: str, flags: dict[str, Any], json: bool = False) -> None:
+    from foodchi.api.crawling import crawl
+
+    try:
+        crawled = crawl(config, site, **flags)
+    except StoppedError as stop:
+        if json:
+            print_json({"site": site, "ended": "stopped", "cause": stop.cause, "detail": str(stop)})
+        raise
+    if json:
+        print_json({"site": crawled.site} | crawled.facts)
+    else:
+        print_line(crawled.summary)
+
+
+def _run_check(config: "Config", site: str, flags: dict[str, Any], json: bool) -> None:
+    from foodchi.api.crawling import check
+
+    result = check(config, site, **flags)
+    findings = [finding._asdict() for finding in result.findings]
+    if json:
+        print_json({"site": site, "ok": not result.cause, "checks": findings, "verdict": result.verdict})
+    else:
+        print_table(findings)
+    if result.cause:
+        raise StoppedError(result.verdict, result.cause)
+    if not json:
+        print_line(f"\n{result.verdict}")

@@ -10,7 +10,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from foodchi.crawler.job import crawl
+from foodchi.crawler.job import crawl, prepare
 from foodchi.crawler.settings import CrawlSettings
 from foodchi.db import sites
 from foodchi.db.engine import Database
@@ -99,7 +99,7 @@ def _crawl(database: Database, world: World) -> list[dict[str, Any]]:
         file = Path(folder, "proxies.txt")
         settings = {"base_url": practice.url, "rate": _REQUESTS_A_SECOND, "refresh_after": timedelta(0)}
         with practice.listed_proxies(file):
-            crawl(database, SITE, CrawlSettings.model_validate(settings | {"proxies": file}))
+            crawl(database, prepare(SITE, CrawlSettings.model_validate(settings | {"proxies": file})))
     answers = Counter((hit.proxy, hit.status == 429) for hit in practice.log)
     return [
         {"proxy": proxy.name, "answered": answers[proxy.name, False], "refused": answers[proxy.name, True]}

@@ -1,7 +1,14 @@
 import pytest
 
+from foodchi import pools
 from foodchi.db import schema
+from tests.crawler.forking import ForkedChild
 from tests.crawler.rig import Rig
+
+
+@pytest.fixture(autouse=True)
+def forked_workers(monkeypatch):
+    monkeypatch.setattr(pools, "start", ForkedChild)
 
 
 @pytest.fixture

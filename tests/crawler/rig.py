@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from foodchi.crawler.job import crawl
+from foodchi.crawler.job import crawl, prepare
 from foodchi.crawler.settings import CrawlSettings
 from foodchi.errors import StoppedError
 from tests.practice import write_proxies
@@ -54,9 +54,7 @@ class Command(subprocess.Popen):
         return self._log.read_text()
 
     def workers(self):
-        """They are children of the fork server, which is the command's child."""
-        family = processes_in_group(self.pid)
-        return [pid for pid, parent in family.items() if parent in family and parent != self.pid]
+        return [pid for pid, parent in processes_in_group(self.pid).items() if parent == self.pid]
 
     def finish(self, status=0):
         assert self.wait(120) == status, self.output
@@ -66,14 +64,15 @@ class Command(subprocess.Popen):
 class Rig:
     def __init__(self, database, site, folder):
         self.database, self.site, self.world, self._folder = database, site, site.world, folder
+        self.name = "https://blog.example" if site.markup == "blog" else site.markup
         self._commands = []
 
-    def crawl(self, **settings):
+    def crawl(self, scrapy=None, **settings):
         """Crawl from this process, with real workers. Returns the run's facts."""
         self.site.log.clear()
         chosen = CrawlSettings(**QUICK | {"base_url": self.site.url} | settings)
         try:
-            return crawl(self.database, self.site.markup, chosen).facts
+            return crawl(self.database, prepare(self.name, chosen, scrapy)).facts
         finally:
             self.check_counts()
 

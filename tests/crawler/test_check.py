@@ -47,9 +47,9 @@ def test_blocked_recipe_pages_are_shown_but_are_no_obstacle(practice, cli):
 @pytest.mark.parametrize(
     ("fault", "path", "reason"),
     [
-        (faults.status(503), "/robots.txt", "robots.txt cannot be read"),
+        (faults.status(503), "/robots.txt", "does not answer (HTTP 503"),
         (faults.body(b"User-agent: *\nDisallow: /recipe_list/"), "/robots.txt", "forbids the lists"),
-        (faults.captcha, LISTS, "refuses its list pages"),
+        (faults.captcha, LISTS, "is blocking its list pages"),
         (faults.renamed_owner, LISTS, "a.avatar-link"),
         (faults.status(404), LISTS, "no list with stars"),
     ],

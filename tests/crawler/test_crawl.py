@@ -21,7 +21,7 @@ def test_stores_exactly_the_sites_stars_and_reads_no_page_twice(rig):
     assert facts["pages"] == len(rig.hits()) == rig.pages("done") + rig.pages("gone")
     user, recipe = rig.world.user(rig.long_list().owner_id), rig.world.recipe(rig.long_list().recipe_ids[-1])
     assert ("xiachufang", user.id, user.name, recipe.id, recipe.title, None, None, None) in rig.query(
-        "SELECT * FROM stars"
+        "SELECT site, user_id, user_name, recipe_id, title, rating, starred_at, first_seen_at FROM stars"
     )
     assert rig.query("SELECT recipe_url, ingredients FROM recipes WHERE recipe_id = :r", r=recipe.id) == [
         (f"https://www.xiachufang.com/recipe/{recipe.id}/", "|".join(recipe.dish.chinese_ingredients))

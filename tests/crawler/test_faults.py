@@ -52,7 +52,7 @@ def test_a_blocked_kind_rests_while_the_others_go_on(make_rig, database):
     rig = make_rig(database, list_sitemap=False, recipes=200)
     inject(rig.site, faults.captcha_redirect, path="^/recipe/")
 
-    assert "recipe pages" in rig.stopped("blocked", patience="2s", retry_wait="0.2s", concurrency=2)
+    assert "recipe pages" in rig.crawl(patience="2s", retry_wait="0.2s", concurrency=2)["note"]
     assert rig.has_all_stars()
     assert len(rig.hits("/recipe/")) < 20 < rig.pages("pending", "recipe")
 
@@ -94,7 +94,7 @@ def test_a_short_retry_after_is_waited_out(http_rig):
 def test_a_long_retry_after_stops_this_crawl_and_the_next(http_rig):
     inject(http_rig.site, status(503, retry_after=7200), path=LISTS)
 
-    assert "rest for another" in http_rig.stopped("blocked")
+    assert "cool down for another" in http_rig.stopped("blocked")
     http_rig.stopped("blocked")
     assert not http_rig.site.log
 
@@ -156,7 +156,7 @@ def test_no_proxy_is_blamed_for_a_404_a_308_a_500_or_a_missing_robots_txt(http_r
     assert {(h.state, h.failures, h.blocks) for h in ask(rig, crawl_progress.proxy_health)} == {
         ("good", 0, 0)
     }
-    assert not ask(rig, crawl_progress.current_rests)
+    assert not ask(rig, crawl_progress.current_cooldowns)
 
 
 def test_lists_that_all_fail_are_no_success(http_rig):
@@ -178,7 +178,7 @@ def test_an_outage_of_the_site_uses_up_no_page(http_rig):
 def test_nothing_is_crawled_while_robots_txt_cannot_be_read(http_rig, code):
     inject(http_rig.site, status(code), path="/robots.txt")
 
-    assert f"HTTP {code}" in http_rig.stopped("robots")
+    assert f"HTTP {code}" in http_rig.stopped("unreachable" if code >= 500 else "blocked")
     assert not http_rig.hits()
 
 
@@ -272,11 +272,11 @@ def test_pagers_that_loop_or_never_end_are_cut_off(rig):
     assert rig.stars() > rig.world.stars()
 
 
-def test_stars_are_removed_even_where_every_crawl_ends_blocked(http_rig):
+def test_stars_are_removed_even_where_recipe_pages_are_always_blocked(http_rig):
     inject(http_rig.site, faults.captcha, path="^/recipe/")
     found = http_rig.long_list()
     for turn in range(3):
-        http_rig.stopped("blocked", patience="1s", refresh_after="0s")
+        assert http_rig.recrawl(patience="1s")["note"]
         if not turn:
             before = len(http_rig.stars())
             for recipe_id in found.recipe_ids[:3]:

@@ -4,14 +4,14 @@ import random
 
 import pytest
 import sqlalchemy as sa
+from scrapy.http import Response
 
-from foodchi.crawler import job as crawl
-from foodchi.crawler.frontier.sync import Handover, Ledger
-from foodchi.crawler.pipelines import deletions as removals
+from foodchi.crawler import job
+from foodchi.crawler.frontier.sync import FrontierClient, SyncRequest
+from foodchi.crawler.pipelines import deletions
 from foodchi.crawler.robots import Robots
 from foodchi.crawler.settings import CrawlSettings
-from foodchi.crawler.spiders import parsing as reading
-from foodchi.crawler.spiders.base import Answer
+from foodchi.crawler.spiders import parsing
 
 
 class Hand:
@@ -21,27 +21,23 @@ class Hand:
         self.rig = rig
         starts = [rig.url_of(found) for found in rig.world.lists()]
         settings = CrawlSettings(base_url=rig.site.url, rate=1e6, refresh_after="0s", start=starts)
-        self.origins, routes = crawl.prepare("xiachufang", settings)
-        self.job = crawl.begin(rig.database, self.origins, routes, settings)
-        self.ledger = Ledger(
-            rig.database, self.job, self.origins, Robots(self.origins, "", {f"{rig.site.url}/": ""})
-        )
+        self.job = job.begin(rig.database, job.prepare("xiachufang", settings))
+        robots = Robots(self.job.origins, settings, {f"{rig.site.url}/": ""})
+        self.client = FrontierClient(rig.database, self.job, robots)
 
-    def exchange(self, outcomes=(), wanted=3):
-        return self.ledger.exchange(Handover(list(outcomes), kinds=["list"], wanted=wanted))
+    def sync(self, visits=(), wanted=3):
+        return self.client.sync(SyncRequest(list(visits), kinds=["list"], wanted=wanted))
 
-    def fetch(self, ticket):
-        page = self.rig.site.pages.get(ticket.url.removeprefix("https://www.xiachufang.com"))
-        return reading.read(
-            self.origins, ticket, self.origins.locate(ticket.url), Answer(0, page.status, page.body)
-        )
+    def fetch(self, lease):
+        page = self.rig.site.pages.get(lease.address.url.removeprefix("https://www.xiachufang.com"))
+        return parsing.read(self.job.origins, lease, Response(lease.address.url, page.status, body=page.body))
 
     def finish(self, between=lambda: None):
-        outcomes = []
-        while tickets := self.exchange(outcomes).tickets:
-            outcomes = [self.fetch(ticket) for ticket, _ in tickets]
+        visits = []
+        while leases := self.sync(visits).leases:
+            visits = [self.fetch(lease) for lease, _ in leases]
             between()
-        removals.settle(self.rig.database, self.job.site, allow=True)
+        deletions.settle(self.rig.database, self.job.site, allow=True)
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -72,7 +68,7 @@ def test_whatever_the_edits_two_quiet_passes_give_the_truth_and_one_never_loses_
 
 def test_a_failure_at_any_statement_leaves_the_old_state_or_the_new(rig):
     hand = Hand(rig)
-    outcomes = [hand.fetch(ticket) for ticket, _ in hand.exchange().tickets]
+    visits = [hand.fetch(lease) for lease, _ in hand.sync().leases]
     state = (
         "SELECT (SELECT count(*) FROM fc_stars), (SELECT count(*) FROM fc_crawl_pages WHERE state = 'leased')"
     )
@@ -87,13 +83,13 @@ def test_a_failure_at_any_statement_leaves_the_old_state_or_the_new(rig):
     while rig.query(state) == [(0, 3)]:
         left = failures
         try:
-            hand.exchange(outcomes, wanted=0)
+            hand.sync(visits, wanted=0)
         except InterruptedError:
             failures += 1
     left = -1
 
     assert failures > 10
-    assert rig.query(state) == [(len({star[:2] for o in outcomes for star in o.page.stars}), 0)]
+    assert rig.query(state) == [(len({star[:2] for o in visits for star in o.page.stars}), 0)]
     rig.check_counts()
 
 
@@ -110,4 +106,4 @@ def test_a_failure_at_any_statement_leaves_the_old_state_or_the_new(rig):
 )
 def test_retry_after_is_read_by_the_sites_own_clock(value, seconds):
     headers = {"Retry-After": value, "Date": "Sat, 02 Jan 2027 10:00:00 GMT"}
-    assert reading.retry_after(Answer(0, 429, headers=headers)) == seconds
+    assert parsing.retry_after(Response("http://site/", 429, headers)) == seconds

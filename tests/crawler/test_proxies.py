@@ -9,8 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foodchi.crawler.middlewares.pool import Pool
-from foodchi.crawler.proxies import Route, parse_proxy, read_proxies
+from foodchi.crawler.middlewares.pool import ProxyPool
+from foodchi.crawler.proxies import Proxy, parse_proxy, read_proxies
+from foodchi.crawler.settings import CrawlSettings
 from foodchi.errors import BadInputError
 from tests.crawler.rig import wait_until
 from tests.faults import body, inject, status
@@ -32,15 +33,15 @@ words = st.text(st.characters(categories=["L", "N", "P", "S"]), min_size=1, max_
     ],
 )
 def test_usual_spellings(line, name, url):
-    assert parse_proxy(line, "here") == Route(name, url)
+    assert parse_proxy(line, "here") == Proxy(name, url)
 
 
 @given(password=words)
 def test_any_password_survives_and_stays_out_of_the_name(password):
     for line in (f"gw:80:user:{password}", f"http://user:{quote(password, safe='')}@gw:80"):
-        route = parse_proxy(line, "here")
-        assert (route.name, unquote(urlsplit(route.url).password)) == ("user@gw:80", password)
-        assert repr(route) == "Route(name='user@gw:80')"
+        proxy = parse_proxy(line, "here")
+        assert (proxy.name, unquote(urlsplit(proxy.url).password)) == ("user@gw:80", password)
+        assert repr(proxy) == "Proxy(name='user@gw:80')"
 
 
 @pytest.mark.parametrize(
@@ -56,16 +57,16 @@ def test_a_bad_line_is_named_but_not_repeated(tmp_path, line):
 def test_a_file_as_people_save_it(tmp_path):
     text = "\ufeff# ours\r\n\r\n  gw:80  # cheap\r\nhttp://gw:80\r\ngw:80:u:a#1\r\ngw:80:u:b"
     (tmp_path / "list").write_bytes(text.encode())
-    assert [route.name for route in read_proxies(tmp_path / "list")] == ["gw:80", "u@gw:80", "u@gw:80#2"]
+    assert [proxy.name for proxy in read_proxies(tmp_path / "list")] == ["gw:80", "u@gw:80", "u@gw:80#2"]
 
     (tmp_path / "list").write_bytes(text.encode("utf-16"))
     with pytest.raises(BadInputError, match="UTF-8"):
         read_proxies(tmp_path / "list")
 
 
-def test_the_pool_prefers_fast_and_healthy_routes():
-    fast, slow, refused, dead = routes = [Route(name, name) for name in ("fast", "slow", "refused", "dead")]
-    pool = Pool(routes, retry_wait=100)
+def test_the_pool_prefers_fast_and_healthy_proxies():
+    fast, slow, refused, dead = proxies = [Proxy(name, name) for name in ("fast", "slow", "refused", "dead")]
+    pool = ProxyPool(proxies, CrawlSettings(retry_wait="100s"))
     for _ in range(5):
         pool.answered(fast, 0.1)
         pool.answered(slow, 1.0)
@@ -93,7 +94,7 @@ def test_two_logins_on_one_gateway_are_two_proxies_and_no_password_leaks(
     assert {hit.login for hit in rig.site.log} == {"u1", "u2"}
     assert not any("proxy-authorization" in hit.headers for hit in rig.site.log)
     assert ("dead", "the proxy refused the login (HTTP 407)") in rig.query(
-        "SELECT state, last_error FROM fc_crawl_routes"
+        "SELECT state, last_error FROM fc_crawl_proxies"
     )
     everything = [caplog.text, *capfd.readouterr(), *sqlite3.connect(rig.database.path).iterdump()]
     assert "sesame" not in "".join(everything)
@@ -101,7 +102,7 @@ def test_two_logins_on_one_gateway_are_two_proxies_and_no_password_leaks(
 
 def test_a_certificate_that_cannot_be_verified_is_refused(make_rig):
     rig = make_rig(https=True)
-    assert "certificate" in rig.stopped("robots")
+    assert "certificate" in rig.stopped("unreachable")
     assert not rig.site.log
 
 
@@ -144,7 +145,7 @@ def test_a_dead_proxy_that_recovers_is_used_again(http_rig):
     proxies = http_rig.proxies("dead")
 
     def recover():
-        wait_until(lambda: http_rig.query("SELECT 1 FROM fc_crawl_routes WHERE failures > 1"))
+        wait_until(lambda: http_rig.query("SELECT 1 FROM fc_crawl_proxies WHERE failures > 1"))
         http_rig.site.proxies[0].become("healthy")
 
     with http_rig.meanwhile(recover):
@@ -156,7 +157,7 @@ def test_edits_to_the_file_are_picked_up_and_an_emptied_file_is_ignored(http_rig
     proxies, fresh = http_rig.proxies("dead"), http_rig.site.add_proxy()
 
     def edit():
-        wait_until(lambda: http_rig.query("SELECT 1 FROM fc_crawl_routes"))
+        wait_until(lambda: http_rig.query("SELECT 1 FROM fc_crawl_proxies"))
         proxies.write_text("")
         wait_until(lambda: "stay as they were" in caplog.text)
         write_proxies(proxies, fresh)

@@ -71,7 +71,7 @@ class Crawl:
     """In the last day, like `new_stars`."""
     new_stars: int
     proxies: list[crawl_progress.ProxyHealth]
-    rests: list[crawl_progress.Rest]
+    rests: list[crawl_progress.Cooldown]
 
 
 @dataclass
@@ -243,7 +243,7 @@ class _SiteCheck:
                     sum(hour.requests for hour in hours),
                     sum(hour.new_stars for hour in hours),
                     crawl_progress.proxy_health(connection, site),
-                    crawl_progress.current_rests(connection, site),
+                    crawl_progress.current_cooldowns(connection, site),
                 )
             )
         return max((count.last_fetched_at or 0 for count in frontier), default=0)

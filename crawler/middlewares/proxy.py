@@ -1,0 +1,18 @@
+"""Gives each request a proxy from the pool, with that proxy's cookies and connections."""
+
+from scrapy import Request
+
+from foodchi.crawler.middlewares.base import Component, Fetch, NotSent
+
+
+class ProxyMiddleware(Component):
+    def process_request(self, request: Request) -> None:
+        fetch, pool = Fetch.of(request), self.spider.pool
+        fetch.proxy = fetch.proxy or pool.take(fetch.kind, explore=self.spider.explores_proxies)
+        if not fetch.proxy:
+            raise NotSent
+        fetch.proxy_was_good = pool.is_good(fetch.proxy)
+        # Where we have no proxy, a user's middleware may have chosen one.
+        request.meta["proxy"] = fetch.proxy.url or request.meta.get("proxy")
+        request.meta.setdefault("cookiejar", fetch.proxy.name)
+        request.meta["connection_pool"] = fetch.proxy.name, pool.setbacks[fetch.proxy.name]
