@@ -85,7 +85,8 @@ def write_numbers(
     # Only two lengths of statement are ever prepared: preparing a long one costs more than running it.
     whole = len(matrix) - len(matrix) % _ROWS_PER_STATEMENT
     for part, size in ((matrix[:whole], _ROWS_PER_STATEMENT), (matrix[whole:], 1)):
-        statement = f"INSERT INTO {target} VALUES {','.join([f'({marks})'] * size)}"
+        # OR FAIL spares SQLite a journal for each statement. The caller's transaction still rolls back whole.
+        statement = f"INSERT OR FAIL INTO {target} VALUES {','.join([f'({marks})'] * size)}"
         batches = part.reshape(-1, size * len(columns))
         for start in range(0, len(batches), 200):
             connection.exec_driver_sql(statement, list(map(tuple, batches[start : start + 200].tolist())))

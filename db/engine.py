@@ -119,7 +119,16 @@ def _parse(target: str) -> sa.URL:
         if not target or re.search(r"password=|^postgres(ql)?:|:[^/]*@", target):
             raise BadInputError("--db takes a file path or a URL like postgresql://user@host/name.")
         return sa.URL.create("sqlite", database=str(Path(target).expanduser().resolve()))
-    # These messages never repeat the URL, which may hold a password.
+    url = parse_url(target)
+    if url.get_backend_name() == "sqlite":
+        return _parse(url.database or "")
+    if url.get_backend_name() not in ("postgresql", "postgres"):
+        raise BadInputError("Only SQLite and PostgreSQL are supported: give a path or a postgresql:// URL.")
+    return url.set(drivername="postgresql+psycopg")
+
+
+def parse_url(target: str) -> sa.URL:
+    """The error never repeats the URL, which may hold a password."""
     malformed = BadInputError(
         "Cannot read the database URL. Write postgresql://user:password@host:port/name, "
         "with @ in the password as %40 and / as %2F."
@@ -130,11 +139,7 @@ def _parse(target: str) -> sa.URL:
         raise malformed from None
     if "@" in f"{url.host}{url.database}":
         raise malformed
-    if url.get_backend_name() == "sqlite":
-        return _parse(url.database or "")
-    if url.get_backend_name() not in ("postgresql", "postgres"):
-        raise BadInputError("Only SQLite and PostgreSQL are supported: give a path or a postgresql:// URL.")
-    return url.set(drivername="postgresql+psycopg")
+    return url
 
 
 def _schema(url: sa.URL) -> str | None:

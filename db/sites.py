@@ -66,8 +66,12 @@ def user_digest(site_name: str, user_id: str) -> str:
 def forgotten_digests(connection: sa.Connection, site: Site) -> set[str]:
     """Read this in the transaction that writes users, so that a `forget` cannot slip in between."""
     lock_out_writers(connection, site)
-    digests = sa.select(forgotten_users.c.digest).where(forgotten_users.c.site_id == site.id)
-    return set(connection.scalars(digests))
+    return read_forgotten(connection)
+
+
+def read_forgotten(connection: sa.Connection) -> set[str]:
+    """The digests of all sites. Each has its site's name in it, so it matches no other site's user."""
+    return set(connection.scalars(sa.select(forgotten_users.c.digest)))
 
 
 def lock_out_writers(connection: sa.Connection, site: Site) -> None:

@@ -33,12 +33,8 @@ users = sa.Table(
     sqlite_autoincrement=True,
 )
 
-forgotten_users = sa.Table(
-    "fc_forgotten_users",
-    metadata,
-    sa.Column("site_id", Id, sa.ForeignKey(sites.c.id), primary_key=True),
-    sa.Column("digest", sa.Text, primary_key=True),
-)
+# Not tied to `sites`, so that a user stays forgotten when their site is dropped and filled again.
+forgotten_users = sa.Table("fc_forgotten_digests", metadata, sa.Column("digest", sa.Text, primary_key=True))
 
 recipes = sa.Table(
     "fc_recipes",

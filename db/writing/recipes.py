@@ -30,27 +30,34 @@ def clean_minutes(minutes: float | None) -> int | None:
     return max(1, round(minutes)) if minutes and 0 < minutes <= MAX_MINUTES else None
 
 
+def read_details(connection: sa.Connection, ids: Sequence[int]) -> dict[int, tuple[Any, ...]]:
+    """The stored details of these recipes, in the order of `DETAILS`."""
+    return {row[0]: row[1:] for row in connection.execute(_STORED, {"among": ids})} if ids else {}
+
+
 def describe(
     connection: sa.Connection,
     ids: Sequence[int],
     details: Mapping[str, Sequence[Any]],
     *,
-    erase: bool = False,
+    erase: Collection[str] = (),
+    stored: Mapping[int, tuple[Any, ...]] | None = None,
 ) -> list[int]:
     """Store columns of cleaned details, and return the ids of the recipes that changed.
 
-    None leaves the stored value as it is, unless `erase` is set.
+    None leaves the stored value as it is, except in the columns of `erase`. A caller that has read the
+    `stored` details may pass them, and may leave out recipes that have none.
     """
-    stored = {row[0]: tuple(row) for row in connection.execute(_STORED, {"among": ids})} if ids else {}
-    columns = [(place, details[name]) for place, name in enumerate(DETAILS, 1) if name in details]
-    changed = []
+    stored = read_details(connection, ids) if stored is None else stored
+    columns = [(place, details[name], name in erase) for place, name in enumerate(DETAILS) if name in details]
+    changed, blank = [], (None,) * len(DETAILS)
     for row, recipe_id in enumerate(ids):
-        merged = list(stored[recipe_id])
-        for place, values in columns:
-            if erase or values[row] is not None:
+        merged = list(before := stored.get(recipe_id, blank))
+        for place, values, erases in columns:
+            if erases or values[row] is not None:
                 merged[place] = values[row]
-        if tuple(merged) != stored[recipe_id]:
-            changed.append(merged)
+        if tuple(merged) != before:
+            changed.append([recipe_id, *merged])
     _set_details(connection, changed)
     return [row[0] for row in changed]
 

@@ -2,7 +2,7 @@
 
 One rule decides between two rows for the same user and recipe, whether both are new or one is stored. The
 later date wins, and a dated row beats an undated one. Between equals, the row that came last wins. A removal
-with no date has only just happened, so it always wins.
+with no date has only just happened, so it beats any dated row.
 """
 
 from collections.abc import Collection, Iterator
@@ -61,6 +61,10 @@ class Stars:
     def __getitem__(self, rows: NDArray[Any]) -> Self:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
+    def followed_by(self, other: "Stars") -> Self:
+        names = [field.name for field in fields(self)]
+        return type(self)(*(np.concatenate([getattr(self, name), getattr(other, name)]) for name in names))
+
 
 @dataclass
 class StarChanges:
@@ -81,7 +85,9 @@ def latest(rows: Stars) -> Stars:
     order = np.argsort(key)
     is_last = np.diff(key[order], append=-1) != 0
     if not is_last.all():
-        order = np.lexsort((_precedence(rows), key))
+        # In a log with no dates, a star that follows its removal must win.
+        is_readable = rows.state != State.UNREADABLE
+        order = np.lexsort((_precedence(rows) if rows.starred_at.any() else is_readable, key))
     return rows[order[is_last]]
 
 
@@ -120,6 +126,11 @@ def merge(
         _overwrite(connection, missing, np.ones(len(missing), np.bool_))
         changes.removed += len(missing)
     return changes
+
+
+def count_stored(connection: sa.Connection, user: Integers, recipe: Integers) -> int:
+    """How many of these pairs have a row."""
+    return len(_look_up(connection, np.column_stack([user, recipe]).tolist()))
 
 
 @contextmanager

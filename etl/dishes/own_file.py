@@ -8,7 +8,6 @@ from foodchi.db.text import storable
 from foodchi.errors import BadInputError
 from foodchi.etl.dishes.dictionary import Entry
 from foodchi.etl.dishes.text import check_name, fold, is_chinese
-from foodchi.etl.importing.formats import read_table
 
 MAX_DISHES = 100_000
 
@@ -37,13 +36,14 @@ def from_rows(source: str, header: Sequence[str], rows: Iterable[Sequence[str | 
 
 
 def _file_rows(path: Path, encoding: str | None) -> Iterator[Row]:
-    for batch in read_table(path, _is_header, encoding):
-        header = batch.cells.column_names
+    from foodchi.etl.importing.sources import of_file
+
+    for chunk in of_file(path, encoding).read(_is_header, lambda share: None):
+        header = chunk.header
         _check_header(str(path), header)
-        if batch.broken:
-            raise BadInputError(f"{path}, line {batch.broken[0].line}: {batch.broken[0].problem}.")
-        columns = [column.to_pylist() for column in batch.cells.columns]
-        for line, *cells in zip(batch.lines.tolist(), *columns, strict=True):
+        if chunk.broken:
+            raise BadInputError(f"{path}, line {chunk.broken[0].line}: {chunk.broken[0].problem}.")
+        for line, cells in zip(chunk.rows.index, chunk.cells(), strict=True):
             yield line, header, cells
 
 

@@ -1,135 +1,243 @@
-"""Moves staged rows into the database, inside the caller's one transaction."""
+"""Moves staged rows into the database through the one writer, inside the caller's transaction."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import sqlalchemy as sa
-from rapidfuzz import fuzz, process, utils
 
 from foodchi import progress
-from foodchi.db import merging, sites
+from foodchi.db import bulk
 from foodchi.db.tables import core
-from foodchi.errors import BadInputError
+from foodchi.db.writing import ids, recipes, stars
+from foodchi.db.writing.stars import Integers, Stars, State
+from foodchi.db.writing.writer import Writer
+from foodchi.etl.importing import details, guards
+from foodchi.etl.importing.events import IGNORED
+from foodchi.etl.importing.ratings import Reading
+from foodchi.etl.importing.settings import ImportSettings
 from foodchi.etl.importing.staging import Staging
+from foodchi.etl.importing.summary import Summary
 
-DETAILS = ("title", "ingredients", "url", "tags", "minutes", "published_at")
-
-_SAME_TITLE_SCORE = 90
-# One or two changed titles are renames, whatever share of the file they are.
-_FEWEST_CLASHES = 3
+_COLUMN_OF_ROLE = {"published": "published_at", "date": "starred_at"}
+_USERS_PER_STEP = 20_000
 
 
-@dataclass
-class Merged:
-    stars: int = 0
-    users: int = 0
-    recipes: int = 0
-    repeated_rows: int = 0
-    forgotten_rows: int = 0
+class Merge:
+    """Call `store_recipes`, `store_stars` and `finish`, in that order. They fill in `summary`."""
 
+    def __init__(self, writer: Writer, settings: ImportSettings, summary: Summary) -> None:
+        self.ratings: Counter[float] = Counter()
+        """How often each rating occurs among the stars that are neither removed nor marked as disliked."""
+        self._writer = writer
+        self._connection = writer.connection
+        self._site = writer.site
+        self._settings = settings
+        self._summary = summary
+        self._recipe_ids = _RecipeIds(writer)
+        self._last_old_recipe = self._connection.scalar(sa.select(sa.func.max(core.recipes.c.id))) or 0
+        self._listed: list[Integers] = []
+        self._linked: list[Integers] = []
+        self._changed: set[int] = set()
+        self._lost_recipes = 0
 
-def latest_details(rows: pa.Table) -> pa.Table:
-    """One row for each recipe, with the last value that each of its details was given."""
-    present = [name for name in DETAILS if name in rows.column_names]
-    grouped = rows.group_by("recipe", use_threads=False).aggregate([(name, "last") for name in present])
-    return grouped.rename_columns({f"{name}_last": name for name in present})
+    def store_recipes(self, staged: Staging, erasing: Collection[str]) -> None:
+        """Store details. A blank erases what is stored only in the roles of `erasing`."""
+        titles = guards.Titles()
+        with progress.task("Storing recipes", staged.rows) as task:
+            for group in staged.groups():
+                rows = details.one_row_each(group).sort_by("recipe")
+                ours = self._recipe_ids.of(rows["recipe"])
+                stored = recipes.read_details(self._connection, ours[ours <= self._last_old_recipe].tolist())
+                columns = {
+                    _COLUMN_OF_ROLE.get(role, role): rows[role].to_pylist()
+                    for role in rows.column_names
+                    if _COLUMN_OF_ROLE.get(role, role) in recipes.DETAILS
+                }
+                if "title" in columns:
+                    old_titles = [stored[each][0] if each in stored else None for each in ours.tolist()]
+                    titles.compare(rows["recipe"], old_titles, rows["title"])
+                if self._settings.url_template:
+                    given = columns.get("url", [None] * len(rows))
+                    links = self._links(rows["recipe"].to_pylist())
+                    columns["url"] = [url or link for url, link in zip(given, links, strict=True)]
+                    self._linked.append(ours)
+                erase = [_COLUMN_OF_ROLE.get(role, role) for role in erasing]
+                self._changed.update(
+                    recipes.describe(self._connection, ours.tolist(), columns, erase=erase, stored=stored)
+                )
+                self._set_availability(rows, ours)
+                self._summary.described_recipes += len(rows)
+                task.advance(len(group))
+        if not self._settings.force:
+            titles.refuse_other_recipes(self._site)
 
+    def store_stars(self, staged: Staging, reading: Reading, spared: Sequence[dict[str, str]]) -> None:
+        changes, summary = stars.StarChanges(), self._summary
+        unreadable = self._unreadable(spared)
+        seen_users, seen_recipes = [np.empty(0, np.int64)], np.empty(0, np.int64)
+        with progress.task("Storing stars", staged.rows) as task, stars.adding(self._connection, staged.rows):
+            for group in staged.groups():
+                rows, users = self._with_our_ids(group, reading)
+                winners = stars.latest(rows)
+                summary.repeated_rows += len(rows) - len(winners)
+                self._count(winners)
+                seen_users.append(users)
+                seen_recipes = pc.unique(np.concatenate([seen_recipes, winners.recipe])).to_numpy()
+                if len(theirs := unreadable[np.isin(unreadable.user, users)]):
+                    winners = stars.latest(winners.followed_by(theirs))
+                lacking = [
+                    _COLUMN_OF_ROLE.get(n, n) for n in ("rating", "date") if n not in group.column_names
+                ]
+                changes.add(self._merge(winners, lacking, users))
+                task.advance(len(group))
+            users = np.concatenate(seen_users)
+            if self._settings.snapshot:
+                absent = np.setdiff1d(self._ids_of_site(core.users), users, assume_unique=True)
+                for start in range(0, len(absent), _USERS_PER_STEP):
+                    some = absent[start : start + _USERS_PER_STEP]
+                    changes.add(
+                        self._merge(stars.latest(unreadable[np.isin(unreadable.user, some)]), (), some)
+                    )
+        summary.users, summary.recipes = len(users), len(seen_recipes)
+        summary.added_stars, summary.changed_stars = changes.added, changes.changed
+        summary.removed_stars, summary.outdated_rows = changes.removed, changes.outdated
+        if self._settings.snapshot and not self._settings.force and changes.removed > guards.MAX_LOST_FREELY:
+            left = sa.select(sa.func.count()).select_from(core.site_stars)
+            left = left.where(core.sites.c.id == self._site.id, core.is_starred, core.stars.c.imported)
+            before = self._connection.execute(left).scalar_one() - changes.added + changes.removed
+            guards.refuse_loss(changes.removed, before, "imported stars")
 
-def merge_recipes(connection: sa.Connection, site: sites.Site, staged: Staging, *, force: bool) -> int:
-    count = compared = clashes = 0
-    example = ""
-    for rows in map(latest_details, staged.groups()):
-        titled = _beside_stored_titles(connection, site, rows)
-        clashing = _clashing(titled)
-        compared, clashes, count = compared + len(titled), clashes + len(clashing), count + len(rows)
-        for clash in clashing.slice(0, 1).to_pylist():
-            example = "{recipe} is {stored!r} there but {title!r} in the file".format_map(clash)
-        merging.merge_recipes(connection, site, rows.rename_columns({"recipe": "external_id"}))
-    if clashes >= _FEWEST_CLASHES and clashes > compared / 2 and not force:
-        raise BadInputError(
-            f"{clashes:,} of {compared:,} ids name other recipes in site {site.name}: {example}. "
-            "Load the file under another --site, or add --force if they were all renamed."
+    def finish(self, spared: Sequence[dict[str, str]] | None) -> None:
+        """`spared` is None unless there is a source of recipes."""
+        summary = self._summary
+        if self._settings.url_template:
+            external, ours = self._recipe_ids.all()
+            wanted = ~np.isin(ours, np.concatenate([ours[:0], *self._linked]))
+            links = {"url": self._links(external.filter(wanted).to_pylist())}
+            self._changed.update(recipes.describe(self._connection, ours[wanted].tolist(), links))
+        if self._settings.snapshot and spared is not None:
+            bad = ids.look_up(self._connection, core.recipes, self._site, [row["recipe"] for row in spared])
+            available = self._ids_of_site(core.recipes, ~core.recipes.c.unavailable)
+            self._withdraw(np.setdiff1d(available, np.concatenate([bad, *self._listed])))
+            if not self._settings.force:
+                old = self._ids_of_site(core.recipes, ~core.recipes.c.unavailable) <= self._last_old_recipe
+                before = int(old.sum()) + self._lost_recipes - summary.restored_recipes
+                guards.refuse_loss(self._lost_recipes, before, "available recipes")
+        summary.new_users, summary.new_recipes = self._writer.new_users, self._writer.new_recipes
+        summary.changed_recipes = sum(each <= self._last_old_recipe for each in self._changed)
+
+    def _links(self, recipe_ids: Sequence[str]) -> list[str]:
+        template = self._settings.url_template or ""
+        return [template.replace("{recipe_id}", quote(each)) for each in recipe_ids]
+
+    def _set_availability(self, rows: pa.Table, ours: Integers) -> None:
+        is_listed = _flags(rows, "listed", True) if self._settings.snapshot else np.zeros(len(rows), np.bool_)
+        self._listed.append(ours[is_listed])
+        is_withdrawn = _flags(rows, "available", False)
+        self._withdraw(ours[is_withdrawn])
+        is_back = (
+            (_flags(rows, "available", True) | is_listed) & ~is_withdrawn & (ours <= self._last_old_recipe)
         )
-    return count
+        self._summary.restored_recipes += recipes.set_flag(
+            self._connection, ours[is_back].tolist(), "unavailable", False
+        )
 
+    def _withdraw(self, ours: Integers) -> None:
+        old, new = (
+            recipes.set_flag(self._connection, some.tolist(), "unavailable", True)
+            for some in (ours[ours <= self._last_old_recipe], ours[ours > self._last_old_recipe])
+        )
+        self._lost_recipes += old
+        self._summary.withdrawn_recipes += old + new
 
-def _beside_stored_titles(connection: sa.Connection, site: sites.Site, rows: pa.Table) -> pa.Table:
-    """The recipes that have a title both in the file and in the database."""
-    stored = merging.look_up(connection, core.recipes, site, rows["recipe"], "title")
-    titles = rows["title"] if "title" in rows.column_names else pa.nulls(len(rows), pa.string())
-    return pa.table(
-        {"recipe": rows["recipe"], "stored": stored.cast(pa.string()), "title": titles}
-    ).drop_null()
+    def _with_our_ids(self, rows: pa.Table, reading: Reading) -> tuple[Stars, Integers]:
+        """The rows that count, and the ids of their distinct users."""
+        state = _numbers(rows, "state", np.int8(State.STARRED))
+        rating, state = reading.apply(_numbers(rows, "rating", np.float64(np.nan)), state)
+        keep = state != IGNORED
+        self._summary.ignored_rows += int((~keep).sum())
+        if self._writer.forgotten:
+            forgotten = list(filter(self._writer.is_forgotten, rows["user"].unique().to_pylist()))
+            is_theirs = keep & np.asarray(pc.is_in(rows["user"], pa.array(forgotten, pa.string())))
+            self._summary.forgotten_rows += int(is_theirs.sum())
+            keep &= ~is_theirs
+        if not keep.all():
+            rows, rating, state = rows.filter(keep), rating[keep], state[keep]
+        users = rows["user"].combine_chunks().dictionary_encode()
+        user_ids = _in_order_given(self._writer.user_ids, users.dictionary)
+        known: dict[str, Any] = {
+            "rating": rating,
+            "state": state,
+            "starred_at": _numbers(rows, "date", np.int64(0)),
+        }
+        return Stars.of(
+            user_ids[users.indices.to_numpy()], self._recipe_ids.of(rows["recipe"]), **known
+        ), user_ids
 
+    def _unreadable(self, spared: Sequence[dict[str, str]]) -> Stars:
+        user, recipe = (
+            ids.look_up(self._connection, table, self._site, [row[role] for row in spared])
+            for table, role in ((core.users, "user"), (core.recipes, "recipe"))
+        )
+        return Stars.of(user, recipe, state=np.full(len(user), State.UNREADABLE))[(user > 0) & (recipe > 0)]
 
-def _clashing(titled: pa.Table) -> pa.Table:
-    titled = titled.filter(pc.not_equal(titled["stored"], titled["title"]))
-    scores = process.cpdist(
-        titled["stored"].to_pylist(),
-        titled["title"].to_pylist(),
-        scorer=fuzz.partial_ratio,
-        processor=lambda title: utils.default_process(title[:200]),
-    )
-    return titled.filter(scores < _SAME_TITLE_SCORE)
+    def _merge(self, rows: Stars, lacking: Collection[str], users: Integers) -> stars.StarChanges:
+        snapshot_of = users if self._settings.snapshot else None
+        return stars.merge(self._connection, rows, imported=True, lacking=lacking, snapshot_of=snapshot_of)
 
+    def _count(self, rows: Stars) -> None:
+        states = np.bincount(rows.state, minlength=len(State))
+        self._summary.stars += int(states[State.STARRED] + states[State.DISLIKED])
+        self._summary.dislikes += int(states[State.DISLIKED])
+        self._summary.removals += int(states[State.REMOVED])
+        counts = pc.value_counts(rows.rating[(rows.rating > 0) & (rows.state == State.STARRED)]).flatten()
+        self.ratings.update(dict(zip(*(part.to_pylist() for part in counts), strict=True)))
 
-def merge_stars(connection: sa.Connection, site: sites.Site, staged: Staging) -> Merged:
-    merged = Merged()
-    forgotten = sites.forgotten_digests(connection, site)
-    recipe_ids = _RecipeIds(connection, site)
-    with progress.task("Storing stars", staged.rows) as task, merging.adding_stars(connection, staged.rows):
-        for group in staged.groups():
-            rows = _without_users(group, site, forgotten) if forgotten else group
-            users = rows["user"].combine_chunks().dictionary_encode()
-            user_ids = merging.ensure_ids(connection, core.users, site, users.dictionary)
-            stars = rows.drop_columns(["user", "recipe"]).rename_columns(
-                ["starred_at" if name == "date" else name for name in rows.column_names[2:]]
-            )
-            stars = stars.append_column("user_id", user_ids.take(users.indices))
-            stars = _latest_stars(stars.append_column("recipe_id", recipe_ids.of(rows["recipe"])))
-            merging.merge_stars(connection, stars)
-            merged.stars += len(stars)
-            merged.users += len(user_ids)
-            merged.repeated_rows += len(rows) - len(stars)
-            merged.forgotten_rows += len(group) - len(rows)
-            task.advance(len(group))
-    merged.recipes = len(recipe_ids.external)
-    return merged
+    def _ids_of_site(self, table: sa.Table, *conditions: sa.ColumnElement[bool]) -> Integers:
+        query = sa.select(table.c.id).where(table.c.site_id == self._site.id, *conditions)
+        return bulk.read_integers(self._connection, query)[0]
 
 
 class _RecipeIds:
     """Our id for each recipe. Unlike users, the same ones come up in every group, so they are kept."""
 
-    def __init__(self, connection: sa.Connection, site: sites.Site) -> None:
-        self._connection = connection
-        self._site = site
-        self.external = pa.array([], pa.string())
-        self._ours = pa.array([], pa.int64())
+    def __init__(self, writer: Writer) -> None:
+        self._writer = writer
+        self._external = pa.array([], pa.string())
+        self._ours = np.empty(0, np.int64)
 
-    def of(self, column: pa.ChunkedArray) -> pa.Array:
+    def of(self, column: pa.ChunkedArray) -> Integers:
         # Encoding numbers values as they first appear, so the known ones keep their places.
-        encoded = pa.concat_arrays([self.external, *column.chunks]).dictionary_encode()
-        known = len(self.external)
-        new = merging.ensure_ids(self._connection, core.recipes, self._site, encoded.dictionary[known:])
-        self.external, self._ours = encoded.dictionary, pa.concat_arrays([self._ours, new])
-        return self._ours.take(encoded.indices[known:])
+        encoded = pa.concat_arrays([self._external, *column.chunks]).dictionary_encode()
+        known = len(self._external)
+        new = _in_order_given(self._writer.recipe_ids, encoded.dictionary[known:])
+        self._external, self._ours = encoded.dictionary, np.concatenate([self._ours, new])
+        return self._ours[np.asarray(encoded.indices[known:])]
+
+    def all(self) -> tuple[pa.Array, Integers]:
+        return self._external, self._ours
 
 
-def _without_users(rows: pa.Table, site: sites.Site, digests: set[str]) -> pa.Table:
-    users = [
-        user for user in rows["user"].unique().to_pylist() if sites.user_digest(site.name, user) in digests
-    ]
-    return rows.filter(pc.invert(pc.is_in(rows["user"], pa.array(users, pa.string()))))
+def _in_order_given(our_ids: Any, external: pa.Array) -> Integers:
+    """The database finds and adds ids soonest when they are sorted."""
+    order = pc.sort_indices(external).to_numpy()
+    ours = np.empty(len(external), np.int64)
+    ours[order] = our_ids(external.take(order).to_pylist())
+    return ours
 
 
-def _latest_stars(stars: pa.Table) -> pa.Table:
-    """One row for each user and recipe: the latest by date, then by place in the file. Sorted by key."""
-    user, recipe = stars["user_id"].to_numpy(), stars["recipe_id"].to_numpy()
-    key = user * (recipe.max(initial=0) + 1) + recipe
-    order = np.argsort(key, kind="stable")
-    is_last = np.diff(key[order], append=-1) != 0
-    if "starred_at" in stars.column_names and not is_last.all():
-        order = np.lexsort((stars["starred_at"].fill_null(0).to_numpy(), key))
-    return stars.take(order[is_last])
+def _numbers(rows: pa.Table, name: str, blank: Any) -> Any:
+    if name not in rows.column_names:
+        return np.full(len(rows), blank)
+    return rows[name].fill_null(blank.item()).to_numpy()
+
+
+def _flags(rows: pa.Table, name: str, value: bool) -> Any:
+    if name not in rows.column_names:
+        return np.zeros(len(rows), np.bool_)
+    return np.asarray(pc.equal(rows[name], value).fill_null(False))

@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 _BUCKETS = 256
-_GROUP_ROWS = 400_000
+GROUP_BYTES = 12_000_000
 _BYTE_HASHES = np.random.default_rng(0).integers(0, _BUCKETS, 256, dtype=np.uint8)
 
 
@@ -30,6 +30,10 @@ class Staging:
 
     def __exit__(self, *_: object) -> None:
         self._file.close()
+
+    def clear(self) -> None:
+        self.rows = 0
+        self._pieces.clear()
 
     def add(self, table: pa.Table) -> None:
         """Add rows. Columns of the schema that they lack are NULL, and others are left out."""
@@ -60,8 +64,8 @@ class Staging:
             for position, length in self._pieces[bucket]:
                 self._file.seek(position)
                 group.append(pa.ipc.read_record_batch(pa.py_buffer(self._file.read(length)), self._schema))
-                size += len(group[-1])
-            if size >= _GROUP_ROWS or bucket == max(self._pieces):
+                size += length
+            if size >= GROUP_BYTES or bucket == max(self._pieces):
                 table = pa.Table.from_batches(group).select(given).combine_chunks()
                 group, size = [], 0
                 yield table

@@ -1,4 +1,4 @@
-"""Turns columns of text into ids, ratings and recipe details, and says what is wrong with the rest."""
+"""Turns columns of text into ids, ratings, flags and times, and says what is wrong with the rest."""
 
 import math
 import re
@@ -11,14 +11,37 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from foodchi.db.text import MAX_ID_LENGTH, pack_tags, storable
+from foodchi.db.text import MAX_ID_LENGTH, clean_text, clean_url
 from foodchi.db.writing.recipes import clean_minutes
 
-MAX_RATING = 100
-NO_VALUE = frozenset({"", "nan", "na", "n/a", "null", "none", "nat", "\\n", "-"})
+NO_VALUE = frozenset({"", "nan", "na", "n/a", "#n/a", "null", "none", "nat", "\\n", "-"})
+NO_TEXT = frozenset({"", "nan", "NaN", "NULL", "\\N", "#N/A"})
+"""What programs write for a missing id or title. Other cases of these may be real ones, such as "Nan"."""
 
-_QUOTED = re.compile(r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)\"""")
 _ROUNDED_ID = r"^\d(\.\d+[eE]\+?|[eE]\+)\d+$"
+_STRUCTURE = r"""^[{\[]\s*[{"']"""
+_YES, _NO = {"true", "t", "yes", "y", "是"}, {"false", "f", "no", "n", "否"}
+_THUMBS = dict.fromkeys([*_YES, "up", "thumbsup", "like", "liked", "👍"], 1.0)
+_THUMBS |= dict.fromkeys([*_NO, "down", "thumbsdown", "dislike", "disliked", "👎"], -1.0)
+_AVAILABLE = {
+    "available",
+    "published",
+    "publish",
+    "active",
+    "live",
+    "public",
+    "visible",
+    "approved",
+    "online",
+}
+_WITHDRAWN = re.compile(
+    "un(available|published|listed)|inactive|draft|pending|private|hidden|deleted|removed|archived|withdrawn|"
+    "trash(ed)?|disabled|rejected|offline"
+)
+_MINUTES_IN = {"d": 1440, "天": 1440, "h": 60, "小": 60, "m": 1, "分": 1, "s": 1 / 60, "秒": 1 / 60}
+_AMOUNT_OF_TIME = (
+    r"(\d+(?:\.\d+)?) ?(d(?:ays?)?|h(?:ours?|rs?)?|m(?:inutes?|ins?)?|s(?:econds?|ecs?)?|天|小时|分钟?|秒)"
+)
 
 
 @dataclass
@@ -38,22 +61,29 @@ def parse_each(column: pa.Array, parse: Callable[[str], Any], kind: pa.DataType)
             values.append(parse(text))
         except ValueError as error:
             values.append(None)
-            problems[code] = f"{text[:60]!r} {error}"
+            problems[code] = f"{text[:60]!r} {error}".removeprefix("'' ")
     codes = encoded.indices.to_numpy()
-    bad_rows = np.flatnonzero(np.isin(codes, list(problems))).tolist()
+    bad_rows = np.flatnonzero(np.isin(codes, list(problems))).tolist() if problems else []
     return Parsed(pa.array(values, kind).take(codes), {row: problems[codes[row]] for row in bad_rows})
 
 
 def parse_ids(column: pa.Array) -> Parsed:
     """Ids stay text, so 7 and 007 differ. Only the ".0" that a float column adds is taken off."""
-    checks = {f"is over {MAX_ID_LENGTH} characters": pc.greater(pc.utf8_length(column), MAX_ID_LENGTH)}
+    checks = {}
+    if (pc.max(pc.binary_length(column)).as_py() or 0) > MAX_ID_LENGTH:
+        checks[f"is over {MAX_ID_LENGTH} characters"] = pc.greater(pc.utf8_length(column), MAX_ID_LENGTH)
     if not pc.all(pc.ascii_is_decimal(column)).as_py():
-        column = pc.replace_substring_regex(column, r"^(\d{1,15})\.0+$", r"\1")
-        checks |= {
-            "is missing": pc.is_in(column, pa.array(["", "nan", "NaN", "NULL", "\\N", "#N/A"])),
-            "holds a control character": pc.match_substring_regex(column, r"[\x00-\x1f]"),
-            "was rounded by a spreadsheet; save ids as text": pc.match_substring_regex(column, _ROUNDED_ID),
+        if pc.any(pc.ends_with(column, "0")).as_py() and pc.any(pc.match_substring(column, ".0")).as_py():
+            column = pc.replace_substring_regex(column, r"^(\d{1,15})\.0+$", r"\1")
+        patterns = {
+            "has no letter or digit": "^[[:punct:] ]+$",
+            "holds a control character": r"\p{Cc}",
+            "is a list or an object, not an id": _STRUCTURE,
+            "was rounded by a spreadsheet; save ids as text": _ROUNDED_ID,
         }
+        if pc.any(pc.match_substring_regex(column, "|".join(patterns.values()))).as_py():
+            checks |= {problem: pc.match_substring_regex(column, each) for problem, each in patterns.items()}
+        checks["is missing"] = pc.is_in(column, pa.array(NO_TEXT))
     problems = {
         row: f"{column[row].as_py()[:60]!r} {problem}".removeprefix("'' ")
         for problem, failed in checks.items()
@@ -63,37 +93,58 @@ def parse_ids(column: pa.Array) -> Parsed:
 
 
 def parse_rating(text: str) -> float | None:
-    if text.lower() in NO_VALUE:
+    """The number as it is written. A thumb in words is 1 or -1."""
+    text = unicodedata.normalize("NFKC", text).lower()
+    if text in NO_VALUE:
         return None
+    if thumb := _THUMBS.get(re.sub("[ _-]", "", text)):
+        return thumb
     try:
-        rating = float(unicodedata.normalize("NFKC", text).replace(",", "."))
+        rating = float(re.sub(" ?(stars?|[星分])$", "", text).replace(",", ".").replace("−", "-"))
     except ValueError:
         rating = math.nan
-    if not 0 <= rating <= MAX_RATING:
-        raise ValueError(f"is not a number from 0 to {MAX_RATING}")
-    return rating or None
+    if not abs(rating) < 1e12:
+        raise ValueError("is not a number")
+    return round(rating, 6)
 
 
-def parse_text(text: str) -> str | None:
-    return " ".join(unicodedata.normalize("NFC", storable(text)).split()) or None
+def parse_title(text: str) -> str | None:
+    if text.startswith(('{"', "{'", '["', "['", "[{")) and text.endswith(("]", "}")):
+        raise ValueError("is a list or an object, not text")
+    return None if text in NO_TEXT else clean_text(text)
 
 
-def parse_ingredients(text: str) -> str | None:
-    """A list as Python, JSON or R writes it, or separated by "|" or "、"; stored with "|"."""
-    if text.startswith(("['", '["', 'c("')) or text == "[]":
-        parts = [_unescape(single or double) for single, double in _QUOTED.findall(text)]
-    else:
-        parts = re.split("[|、\n]", text)
-    return parse_text("|".join(filter(None, map(str.strip, parts))))
+def parse_url(text: str) -> str | None:
+    return None if text.lower() in NO_VALUE else clean_url(text)
 
 
-def parse_tags(text: str) -> str | None:
-    return pack_tags((parse_ingredients(text) or "").split("|"))
+def flag(text: str) -> bool | None:
+    """None if the text is neither a yes nor a no."""
+    text = text.lower().removesuffix(".0")
+    return True if text in _YES or text == "1" else False if text in _NO or text == "0" else None
+
+
+def availability(text: str) -> bool | None:
+    return True if text.lower() in _AVAILABLE else False if _WITHDRAWN.fullmatch(text.lower()) else flag(text)
+
+
+def parse_available(text: str) -> bool | None:
+    if (available := availability(text)) is None and text.lower() not in NO_VALUE:
+        raise ValueError("is not true or false, nor a state like published or draft")
+    return available
 
 
 def parse_minutes(text: str) -> int | None:
-    return None if text.lower() in NO_VALUE else clean_minutes(float(text))
-
-
-def _unescape(quoted: str) -> str:
-    return quoted.encode("raw_unicode_escape").decode("unicode_escape") if "\\" in quoted else quoted
+    """A number of minutes, or a time like PT1H30M, 1 hr 30 mins or 1:30."""
+    text = text.lower()
+    if text in NO_VALUE:
+        return None
+    if re.fullmatch(r"-?\d+([.,]\d+)?", text):
+        return clean_minutes(float(text.replace(",", ".")))
+    if clock := re.fullmatch(r"(\d+):(\d\d)(:\d\d)?", text):
+        return clean_minutes(int(clock[1]) * 60 + int(clock[2]))
+    if not re.fullmatch(rf"p?(?:[t, ]*(?:and )?{_AMOUNT_OF_TIME})+\.?", text):
+        raise ValueError("is not a length of time")
+    return clean_minutes(
+        sum(float(n) * _MINUTES_IN[unit[0]] for n, unit in re.findall(_AMOUNT_OF_TIME, text))
+    )

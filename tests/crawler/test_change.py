@@ -264,7 +264,7 @@ def test_a_forgotten_user_does_not_come_back(make_rig, database, markup):
         )
         connection.execute(core.stars.delete().filter_by(user_id=user.scalar_one()))
         digest = sites.user_digest(site.name, user_id)
-        connection.execute(core.forgotten_users.insert().values(site_id=site.id, digest=digest))
+        connection.execute(core.forgotten_users.insert().values(digest=digest))
     rig.site.options.etags = False
     rig.recrawl()
 

@@ -19,3 +19,10 @@ def upgrade() -> None:
     op.add_column("fc_sites", sa.Column("rating_kind", sa.Text()))
     # Format 0001 kept a thumb up as a rating of 1 out of 1, and those must stay likes.
     op.execute("UPDATE fc_sites SET top_rating_fixed = TRUE WHERE top_rating = 1")
+    op.create_table(
+        "fc_forgotten_digests",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("digest", name="fc_forgotten_digests_pk"),
+    )
+    op.execute("INSERT INTO fc_forgotten_digests SELECT DISTINCT digest FROM fc_forgotten_users")
+    op.drop_table("fc_forgotten_users")

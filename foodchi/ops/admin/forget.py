@@ -36,7 +36,7 @@ def forget(database: Database, site: Site, user_id: str, *, unseen: bool = False
                 f"{site.name} has no user with the id {user_id!r}. Check it in the `stars` view, "
                 "or add --unseen to keep a user out who has not been crawled yet."
             )
-        barred = insert(connection, forgotten_users).values(site_id=site.id, digest=digest)
+        barred = insert(connection, forgotten_users).values(digest=digest)
         connection.execute(barred.on_conflict_do_nothing())
     # An etl under way has read the user's stars, and would count them again.
     with progress.task("Erasing"), locks.hold(database, f"etl {site.name}"), database.write() as connection:

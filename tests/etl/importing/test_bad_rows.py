@@ -22,14 +22,16 @@ GOOD = 'user,recipe,rating,date,review\na,1,5,2002-01-02,"two\nlines"\n'
         ("b" * 201 + ",2,5,2002-01-02,", "over 200 characters"),
         ("b,2,good,2002-01-02,", "the rating 'good' is not a number"),
         ("b,2,inf,2002-01-02,", "the rating 'inf'"),
-        ("b,2,-1,2002-01-02,", "the rating '-1'"),
+        ("b,2,-3,2002-01-02,", "the rating '-3' is negative"),
+        ("b,---,5,2002-01-02,", "no letter or digit"),
+        ("```", "only one value"),
         ("b,2,5,2002-13-02,", "is not a date"),
         ("b,2,5,May 2002,", "is not a date"),
         ("b,2,5,2202-01-02,", "is in the future"),
         ("b,2,4,5,2002-01-02,fine", "6 values under 5 names"),
         ('b,2,5,2002-01-02,"stray', "a quote is never closed"),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_a_bad_row_is_named_by_line_and_cause_and_can_be_skipped(load, stored, row, cause):
     content = f'{GOOD}{row}\nc,3,4,2002-01-03,\nd,4,4,2002-01-03,"fine"\n'
@@ -51,6 +53,17 @@ def test_mended_rejects_load_and_are_never_overwritten(load, stored):
     assert stored("user_id, rating") == [("a", 5), ("b", 4)]
     assert "rejects-2.jsonl" in load(content, "--skip-bad-rows").out
     assert "good" not in rejects.read_text()
+    assert "rejects-2.jsonl" in load(content, "--skip-bad-rows").out
+
+
+def test_a_forgotten_users_bad_rows_are_not_written_out(load, cli, stored):
+    load(GOOD + "zoe,1,5,,\n")
+    cli("forget", "zoe", "--db", "import.db")
+    bad = 'zoe,2,good,,secret\nzoe,2,5,,secret,more\nzoe,3,5,,"secret\nb,2,good,,kept\n'
+    assert load(GOOD + bad, "--skip-bad-rows", "--json").json["forgotten_rows"] == 1
+    rejects = Path("stars.csv.rejects.jsonl").read_text()
+    assert "kept" in rejects and "zoe" not in rejects and "secret" not in rejects
+    assert stored("user_id") == [("a",)]
 
 
 def test_a_row_of_totals_is_not_a_user(load):

@@ -5,13 +5,16 @@ import json
 from datetime import date
 
 import openpyxl
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foodchi.etl.importing import delimited
+from foodchi import config
+from foodchi.api import importing
+from foodchi.etl.importing.readers import delimited
 from tests.support import query
 
 CLEAN = (
@@ -105,7 +108,7 @@ def test_other_encodings_need_the_flag_that_the_error_names(load, stored, encodi
         ("a.xlsx", b"nonsense", "not a whole workbook"),
         ("a.xlsx", workbook(SHEET, SHEET), "all fit"),
         ("a.parquet", b"nonsense", "Parquet"),
-        ("a.json", b'[{"user": 1}]', "line 1 is not a JSON object"),
+        ("a.json", b'[{"user": 1,\n"recipe"}]', "not valid JSON at line 2"),
         ("a.csv", b"site,user,recipe\nx,1,2\ny,1,2\n", "mixes sites"),
     ],
     ids=range(11),
@@ -137,16 +140,6 @@ def test_columns_can_be_named_or_ignored(load, stored):
     assert "ROLE=COLUMN" in load(CLEAN, "--columns", "usr=a", status=2).err
 
 
-@pytest.mark.parametrize(
-    "written",
-    ["""['egg', "cook's salt"]""", '["egg", "cook\\u0027s salt"]', "egg、cook's salt", "egg| cook's salt|"],
-)
-def test_ingredient_lists_are_stored_alike(load, written):
-    csv.writer(content := io.StringIO()).writerows([["id", "name", "ingredients"], [1, "omelette", written]])
-    load(content.getvalue(), "--recipes")
-    assert query("import.db", "SELECT ingredients FROM recipes") == [("egg|cook's salt",)]
-
-
 @given(
     rows=st.lists(st.lists(st.text('ab,"\n 汤').map(lambda text: f"x{text}"), min_size=2, max_size=2)),
     block=st.integers(1, 60),
@@ -159,7 +152,76 @@ def test_any_csv_reads_back_with_its_line_numbers_wherever_blocks_end(rows, bloc
         csv.writer(text, lineterminator="\n").writerow(row)
     text.seek(0)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(delimited, "_BLOCK_LENGTH", block)
-        batches = list(delimited.read_delimited(text, lambda cells: cells == ["a", "b"]))
-    assert [list(row.values()) for batch in batches for row in batch.cells.to_pylist()] == rows
-    assert [line for batch in batches for line in batch.lines] == lines
+        patch.setattr(delimited, "BLOCK_LENGTH", block)
+        chunks = list(delimited.read(text, lambda cells: cells == ["a", "b"]))
+    assert [list(row) for chunk in chunks for row in chunk.rows.to_numpy()] == rows
+    assert [line for chunk in chunks for line in chunk.rows.index] == lines
+
+
+@given(lines=st.lists(st.text('a,"', max_size=6), max_size=8), block=st.integers(1, 40))
+def test_no_line_of_any_text_goes_unaccounted_for(lines, block):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(delimited, "BLOCK_LENGTH", block)
+        chunks = list(delimited.read(io.StringIO("\n".join(["x,y", *lines, ""])), lambda cells: True))
+    texts = [text for chunk in chunks for row in chunk.cells() for text in row]
+    texts += [row.cells["text"] for chunk in chunks for row in chunk.broken]
+    assert "".join(texts).count("a") == "".join(lines).count("a")
+
+
+FRAME = pd.DataFrame(RECORDS).astype({"date": str})
+AS_JSON = {
+    **{layout: FRAME.to_json(orient=layout) for layout in ("columns", "records", "index", "split", "table")},
+    "indented": FRAME.to_json(orient="records", indent=2),
+    "a feed": "[\n" + ",\n".join(json.dumps(record, default=str) for record in RECORDS) + "\n]",
+    "wrapped": json.dumps({"count": 2, "links": [{"next": None}], "results": RECORDS}, default=str),
+    "columns as lists": json.dumps(FRAME.to_dict("list")),
+    "rows as lists": json.dumps([list(FRAME), *FRAME.to_numpy().tolist()]),
+    "nested": json.dumps(
+        [
+            {"user": {"id": user}, "recipe": {"id": recipe, "title": title}, "date": day, "rating": rating}
+            for user, recipe, day, rating, title in FRAME.to_numpy().tolist()
+        ]
+    ),
+    "MongoDB": "\n".join(
+        json.dumps(
+            record
+            | {"_id": {"$oid": f"a{n}"}, "recipe_id": {"$numberLong": str(record["recipe_id"])}}
+            | {"date": {"$date": f"{record['date']}T00:00:00Z"}}
+        )
+        for n, record in enumerate(RECORDS)
+    ),
+}
+
+
+@pytest.mark.parametrize("content", AS_JSON.values(), ids=AS_JSON)
+def test_json_in_any_usual_layout(load, stored, content):
+    load(content, name="stars.json")
+    assert stored(COLUMNS) == EXPECTED
+
+
+def test_standard_input(cli, stored, monkeypatch):
+    for content in (CLEAN.encode(), FORMATS["stars.JSONL"]):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(content)))
+        assert cli("import", "-", "--db", "import.db", "--json").json["stars"] == 2
+        assert stored(COLUMNS) == EXPECTED
+
+
+def test_data_frames_keep_their_values_whatever_their_types(stored):
+    stars = pd.DataFrame(
+        {
+            "user_id": pd.array([1151837560037715969, 7], "Int64"),
+            "recipe_id": pd.Categorical(["a", "b"]),
+            "rating": [4.0, float("nan")],
+            "date": pd.to_datetime(["2002-05-02 02:00", None]).tz_localize("Europe/Paris"),
+        }
+    )
+    recipes = pd.DataFrame(
+        {"title": ["Toast", None], "tags": [["Quick"], []], "minutes": pd.to_timedelta(["5min", None])},
+        index=pd.Index(["a", "b"], name="recipe_id"),
+    )
+    importing.import_data(config.load(None, db="import.db"), stars, recipes)
+    assert stored() == [("1151837560037715969", "a", 4, "2002-05-02 00:00:00"), ("7", "b", None, None)]
+    assert query("import.db", "SELECT title, tags, minutes FROM fc_recipes ORDER BY external_id") == [
+        ("Toast", '["quick"]', 5),
+        (None, None, None),
+    ]

@@ -1,0 +1,1 @@
+"""One reader for each kind of source. All of them yield `Chunk`s."""
