@@ -52,8 +52,8 @@ class Stars:
     @classmethod
     def of(cls, user: Integers, recipe: Integers, **known: NDArray[Any]) -> Self:
         blank = np.zeros(len(user), np.int64)
-        unknown = {"rating": np.zeros(len(user)), "starred_at": blank, "state": blank, "first_seen_at": blank}
-        return cls(user, recipe, **(unknown | known))
+        unknown: dict[str, Any] = dict.fromkeys(("starred_at", "state", "first_seen_at"), blank)
+        return cls(user, recipe, **(unknown | {"rating": np.zeros(len(user))} | known))
 
     def __len__(self) -> int:
         return len(self.user)

@@ -126,7 +126,7 @@ class Checker:
             self.found.ignored_rows += int(is_ignored.sum())
             keep &= ~is_ignored
 
-        problems = {}
+        problems: dict[int, str] = {}
         for role, column in reversed(parsed.items()):
             of_role = {row: f"the {role} {problem}" for row, problem in column.problems.items() if keep[row]}
             if role not in _OPTIONAL:

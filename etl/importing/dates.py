@@ -56,7 +56,7 @@ class DateReader:
         for zone in (None, "UTC"):
             with suppress(pa.ArrowInvalid):
                 texts[:1].cast(pa.timestamp("us", zone))  # A cast that fails on every row is slow.
-                return np.asarray(texts.cast(pa.timestamp("us", zone)).cast(pa.int64())) / 1e6
+                return np.asarray(texts.cast(pa.timestamp("us", zone)).cast(pa.int64()), np.float64) / 1e6
         seconds = np.full(len(texts), np.nan)
         is_number = np.asarray(pc.match_substring_regex(texts, r"^(\d{5}|\d{9,13}|\d{15,19})(\.\d+)?$"))
         seconds[is_number] = _of_numbers(np.asarray(texts.filter(is_number).cast(pa.float64())))

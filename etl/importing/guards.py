@@ -67,7 +67,7 @@ def refuse_swapped(connection: sa.Connection, site: sites.Site, sample: pa.Table
         has_users = connection.scalar(sa.select(sa.exists().where(core.users.c.site_id == site.id)))
         shown_by = swapped if has_users else swapped[1:]
         enough = len(sample) > 1 if has_users else len(set(users)) >= _MIN_CASES
-        is_swapped = enough and min(np.mean(ours > 0) for ours in shown_by) > 0.7
+        is_swapped = enough and all(np.mean(ours > 0) > 0.7 for ours in shown_by)
     else:
         # Where users and recipes are both numbered from 1, only the stored stars can tell.
         as_given, reversed_ = (stars.count_stored(connection, *pairs) for pairs in (straight, swapped))

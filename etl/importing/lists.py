@@ -85,10 +85,7 @@ def _names(value: Any) -> Iterator[str]:
             yield value
         case list() | tuple():
             for item in value:
-                # A pair like ["flour", "100 g"] is one ingredient, and a longer list is a group of them.
-                is_pair = isinstance(item, list | tuple) and len(item) == 2 and re.search(r"\d", str(item[1]))
-                is_pair = is_pair and all(isinstance(part, str | int | float) for part in item)
-                yield from [f"{item[0]} {item[1]}"] if is_pair else _names(item)
+                yield from [f"{item[0]} {item[1]}"] if _is_name_and_amount(item) else _names(item)
         case dict():
             by_key = {re.sub(r"[\W_]", "", str(key).lower()): each for key, each in value.items()}
             name = next((by_key[key] for key in _NAME_KEYS if by_key.get(key)), None)
@@ -97,6 +94,14 @@ def _names(value: Any) -> Iterator[str]:
                 yield from _names([item for group in groups for item in group] or name)
             elif not any(re.search("id$|amount|quantity|unit", key) for key in by_key):
                 yield from map(str, value)  # Like {"flour": "100 g", "salt": "a pinch"}.
+
+
+def _is_name_and_amount(item: Any) -> bool:
+    """A pair like ["flour", "100 g"] is one ingredient. Any other inner list is a group of them."""
+    match item:
+        case [str(), str() | int() | float() as amount]:
+            return bool(re.search(r"\d", str(amount)))
+    return False
 
 
 def _is_group(key: str, name: object) -> bool:

@@ -217,7 +217,7 @@ class _RecipeIds:
         known = len(self._external)
         new = _in_order_given(self._writer.recipe_ids, encoded.dictionary[known:])
         self._external, self._ours = encoded.dictionary, np.concatenate([self._ours, new])
-        return self._ours[np.asarray(encoded.indices[known:])]
+        return self._ours[np.asarray(encoded.indices[known:], np.intp)]
 
     def all(self) -> tuple[pa.Array, Integers]:
         return self._external, self._ours
