@@ -42,7 +42,7 @@ def run_etl(
     """Map what is new, or with `full` everything. Both leave the same rows."""
     with runs.record(database, "etl", site.name) as run, ThreadPoolExecutor(1) as background:
         with database.read() as connection:
-            rules = stored.rules(connection, (settings or EtlSettings()).method)
+            rules = stored.rules(connection).under(settings or EtlSettings())
         # The database reads the stars while Python maps the titles.
         likes = background.submit(_read_likes, database, site)
         outcome = map_titles(database, site, rules, full=full)

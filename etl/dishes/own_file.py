@@ -1,13 +1,19 @@
-"""Reads a user's dictionary from a table file."""
+"""Reads a user's dictionary from a table file or a DataFrame."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from foodchi.db.text import storable
 from foodchi.errors import BadInputError
 from foodchi.etl.dishes.dictionary import Entry
 from foodchi.etl.dishes.text import check_name, fold, is_chinese
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from foodchi.etl.importing.sources import Source
 
 MAX_DISHES = 100_000
 
@@ -18,31 +24,29 @@ _HEADINGS = {
     "family": ("family", "category", "类别", "分类"),
 }
 _ROLES = {heading: role for role, headings in _HEADINGS.items() for heading in headings}
-_BETWEEN_ALIASES = re.compile(r"[|;,；，、｜\n]")
+_BETWEEN_ALIASES = re.compile(r'[|;,；，、｜\n"\[\]]')  # A cell that holds a list arrives as JSON.
 
 Row = tuple[int, Sequence[str], Sequence[str | None]]
 """A line number, the column names and the cells."""
 
 
-def read(path: Path, encoding: str | None = None) -> list[Entry]:
-    """The file's dishes, or an error that names the first bad line."""
-    return _entries(str(path), _file_rows(path, encoding))
+def read(table: "Path | pd.DataFrame", encoding: str | None = None) -> list[Entry]:
+    """The table's dishes, or an error that names the first bad line."""
+    from foodchi.etl.importing import sources
+
+    if isinstance(table, Path):
+        source = sources.of_file(table.expanduser(), encoding)
+    else:
+        source = sources.of_frame(table, "dishes")
+    return _entries(source.name, _rows(source))
 
 
-def from_rows(source: str, header: Sequence[str], rows: Iterable[Sequence[str | None]]) -> list[Entry]:
-    """The dishes of a table in memory, which errors call `source`. Its first row is line 1."""
-    _check_header(source, header)
-    return _entries(source, ((line, header, cells) for line, cells in enumerate(rows, start=1)))
-
-
-def _file_rows(path: Path, encoding: str | None) -> Iterator[Row]:
-    from foodchi.etl.importing.sources import of_file
-
-    for chunk in of_file(path, encoding).read(_is_header, lambda share: None):
+def _rows(source: "Source") -> Iterator[Row]:
+    for chunk in source.read(_is_header, lambda share: None):
         header = chunk.header
-        _check_header(str(path), header)
+        _check_header(source.name, header)
         if chunk.broken:
-            raise BadInputError(f"{path}, line {chunk.broken[0].line}: {chunk.broken[0].problem}.")
+            raise BadInputError(f"{source.name}, line {chunk.broken[0].line}: {chunk.broken[0].problem}.")
         for line, cells in zip(chunk.rows.index, chunk.cells(), strict=True):
             yield line, header, cells
 

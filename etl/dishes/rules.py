@@ -5,11 +5,13 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from foodchi.errors import BadInputError
 from foodchi.etl.dishes.baseline import JaroWinklerMatcher
 from foodchi.etl.dishes.dictionary import Entry
 from foodchi.etl.dishes.matcher import Matcher
 from foodchi.etl.dishes.text import fold
 from foodchi.etl.fingerprint import fingerprint
+from foodchi.etl.settings import EtlSettings
 
 _LIBRARIES = ("opencc", "pypinyin", "pyspellchecker", "rapidfuzz")
 # These files take no part in mapping a title or describing a dish.
@@ -23,6 +25,11 @@ class Rules(NamedTuple):
     method: str = "parts"
     only_own: bool = False
     """Whether a title may only be given a dish of the user's dictionary."""
+
+    def under(self, settings: EtlSettings) -> "Rules":
+        if settings.only_own and not self.own:
+            raise BadInputError("--only-own needs a dictionary of your own, as from `foodchi dishes import`.")
+        return self._replace(method=settings.method, only_own=settings.only_own)
 
     def matcher(self) -> Matcher:
         return _matcher(self)

@@ -11,9 +11,9 @@ from foodchi.etl.dishes.rules import Rules
 from foodchi.etl.dishes.text import fold
 
 
-def rules(connection: sa.Connection, method: str = "parts") -> Rules:
+def rules(connection: sa.Connection) -> Rules:
     pinned = sorted((title, dish) for title, dish in connection.execute(sa.select(pins)))
-    return Rules(tuple(own_entries(connection)), tuple(pinned), method)
+    return Rules(tuple(own_entries(connection)), tuple(pinned))
 
 
 def matcher(connection: sa.Connection) -> Matcher:

@@ -39,6 +39,10 @@ def of_file(path: Path, encoding: str | None = None) -> Source:
     return Source(name, Path(name).name, partial(files.read, path, name, encoding))
 
 
+def of_frame(frame: pd.DataFrame, holding: str) -> Source:
+    return Source(f"the DataFrame of {holding}", holding, partial(_read_frame, frame), "row")
+
+
 @contextmanager
 def opened(
     given: str | pd.DataFrame, holding: str, query: str | None, encoding: str | None
@@ -48,7 +52,7 @@ def opened(
     if not isinstance(given, str):
         if query:
             raise BadInputError(f"{flag} needs a database, but the {holding} are a DataFrame.")
-        yield Source(f"the DataFrame of {holding}", holding, partial(_read_frame, given), "row")
+        yield of_frame(given, holding)
     elif given.startswith(("http://", "https://")):
         raise BadInputError(
             "foodchi does not download files. Save it first, or pipe it in and give - for it."

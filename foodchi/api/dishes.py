@@ -10,12 +10,14 @@ from foodchi.config import Config, with_flags
 from foodchi.db import schema
 from foodchi.db.text import storable
 from foodchi.errors import BadInputError, NotFoundError
-from foodchi.etl.dishes import stored
+from foodchi.etl.dishes import own_file, stored
 from foodchi.etl.dishes.explain import Explanation, explain
 from foodchi.etl.dishes.rules import Rules
 from foodchi.etl.settings import EtlSettings
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from foodchi.etl.job import Summary
 
 
@@ -28,27 +30,35 @@ def etl(config: Config, *, full: bool = False, **flags: object) -> "list[Summary
         return [run_etl(database, site, full, settings) for site in sites]
 
 
-def match(titles: Iterable[str], config: Config | None = None, **flags: object) -> list[Explanation]:
-    """Each title's dish, by the dishes and pins in the config's database, or else by the built-in ones."""
-    rules = Rules(method=with_flags(config.etl if config else EtlSettings(), **flags).method)
+def match(
+    titles: Iterable[str],
+    config: Config | None = None,
+    dictionary: "Path | pd.DataFrame | None" = None,
+    **flags: object,
+) -> list[Explanation]:
+    """Each title's dish, by the dishes and pins in the config's database, or else by `dictionary`."""
+    settings = with_flags(config.etl if config else EtlSettings(), **flags)
+    rules = Rules(() if dictionary is None else tuple(own_file.read(dictionary)))
     if config:
         try:
             with schema.open_for_reading(config.database) as database, database.read() as connection:
-                rules = stored.rules(connection, rules.method)
+                rules = stored.rules(connection)
         except NotFoundError:
             if config.db:
                 raise
-    matcher = rules.matcher()
+    matcher = rules.under(settings).matcher()
     return [explain(matcher, storable(title)) for title in titles]
 
 
-def import_dishes(config: Config, file: Path, *, replace: bool = False, encoding: str | None = None) -> int:
+def import_dishes(
+    config: Config, table: "Path | pd.DataFrame", *, replace: bool = False, encoding: str | None = None
+) -> int:
     """Store the user's own dishes, and say how many there were. The next `etl` applies them."""
-    from foodchi.etl.dishes import own_file
-
-    entries = own_file.read(file, encoding)
+    entries = own_file.read(table, encoding)
     if not (entries or replace):
-        raise BadInputError(f"{file} has no dishes under its header.")
+        raise BadInputError(
+            f"{table if isinstance(table, Path) else 'The DataFrame'} has no dishes under its header."
+        )
     with schema.open_for_writing(config.database) as database, database.write() as connection:
         stored.add_entries(connection, entries, replace=replace)
     return len(entries)

@@ -19,6 +19,9 @@ MethodOption = Annotated[
     Literal["parts", "jaro-winkler"] | None,
     typer.Option(help="jaro-winkler is the Food χ report's method, for comparison. [default: parts]"),
 ]
+OnlyOwnOption = Annotated[
+    bool | None, typer.Option("--only-own", help="Give only dishes from `foodchi dishes import`.")
+]
 LaterOption = Annotated[bool, typer.Option("--later", help="Leave the remapping to the next etl.")]
 
 
@@ -26,6 +29,7 @@ LaterOption = Annotated[bool, typer.Option("--later", help="Leave the remapping 
 def etl(
     full: Annotated[bool, typer.Option("--full", help="Map every title again.")] = False,
     method: MethodOption = None,
+    only_own: OnlyOwnOption = None,
     site: options.SiteOption = None,
     db: options.DbOption = None,
     config: options.ConfigOption = None,
@@ -35,7 +39,9 @@ def etl(
 
     Example: foodchi etl
     """
-    summaries = _map(options.load_config(config, db, site), quiet=as_json, full=full, method=method)
+    summaries = _map(
+        options.load_config(config, db, site), quiet=as_json, full=full, method=method, only_own=only_own
+    )
     if as_json:
         output.print_json({"sites": summaries})
     elif not summaries:
@@ -46,6 +52,7 @@ def etl(
 def match(
     titles: Annotated[list[str], typer.Argument(metavar="TITLE...", show_default=False)],
     method: MethodOption = None,
+    only_own: OnlyOwnOption = None,
     db: options.DbOption = None,
     config: options.ConfigOption = None,
     as_json: options.JsonOption = False,
@@ -56,7 +63,10 @@ def match(
     """
     from foodchi.api import dishes as api
 
-    rows = [row._asdict() for row in api.match(titles, options.load_config(config, db), method=method)]
+    rows = [
+        row._asdict()
+        for row in api.match(titles, options.load_config(config, db), method=method, only_own=only_own)
+    ]
     if as_json:
         output.print_json(rows)
     else:
@@ -166,14 +176,12 @@ def _apply(config: "Config", later: bool, as_json: bool, done: str, facts: dict[
         output.print_json(facts | {"sites": summaries})
 
 
-def _map(
-    config: "Config", *, quiet: bool, full: bool = False, method: str | None = None
-) -> list[dict[str, object]]:
+def _map(config: "Config", *, quiet: bool, full: bool = False, **flags: object) -> list[dict[str, object]]:
     from dataclasses import asdict
 
     from foodchi.api import dishes as api
 
-    summaries = api.etl(config, full=full, method=method)
+    summaries = api.etl(config, full=full, **flags)
     if not quiet:
         for summary in summaries:
             output.print_line(str(summary))
