@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 import pyarrow as pa
 import sqlalchemy as sa
@@ -19,6 +20,7 @@ _ARROW_TYPES = (
 )
 
 
+@cache
 def schema_of(view: str) -> pa.Schema:
     return pa.schema([(column.name, _arrow_type(column.type)) for column in _columns(view)])
 

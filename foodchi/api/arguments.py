@@ -33,7 +33,7 @@ _IN_WORDS = {
 
 def checked(name: str, kind: Any, value: object) -> object:
     """The value, converted where that is safe: a NumPy integer becomes an int, say."""
-    if kind in (Id | None, Names, Titles):
+    if kind in (Id, Id | None, Names, Titles):
         return value  # The function passes these through `text` or `texts`.
     try:
         return _validator(kind)(value)
@@ -56,14 +56,11 @@ def texts(name: str, value: object) -> list[str]:
     return [] if value is None else [text(name, each) for each in column(name, value)]
 
 
-def column(name: str, value: object) -> pd.Series:
+def column(name: str, value: object) -> Iterable[object]:
+    """The values of a collection, or else the one value."""
     if getattr(value, "ndim", 1) > 1:
         raise BadInputError(f"{name}: give one column, not a whole table.")
-    if isinstance(value, pd.Series):
-        return value
-    if isinstance(value, str | bytes) or not isinstance(value, Iterable):
-        value = [value]
-    return pd.Series(list(value), dtype=object)
+    return value if isinstance(value, Iterable) and not isinstance(value, str | bytes) else [value]
 
 
 @cache

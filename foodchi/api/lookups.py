@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
-from foodchi.api.opening import one_site
+from foodchi.api.opening import reading
 from foodchi.config import Config
+from foodchi.db.engine import Database
 from foodchi.db.lists import LEVELS, Level
 from foodchi.errors import BadInputError
 from foodchi.lookup import filters, lists, users
@@ -26,16 +27,14 @@ def recommend(
     tags: Sequence[str] = (),
     without: Sequence[str] = (),
     max_minutes: int | None = None,
+    database: Database | None = None,
 ) -> lists.Recommendations:
     if (user is not None) + bool(likes) + popular != 1:
-        raise BadInputError(
-            "Name either one user, or dishes after --likes, or ask for --popular. "
-            "Repeat --without or --tag to give more."
-        )
+        raise BadInputError("Name either one user, or dishes with --likes, or ask for --popular.")
     if list_name is not None and user is None:
         raise BadInputError("--list shows a user's named list, so name a user.")
     _check(level, top)
-    with one_site(config) as (database, site), database.read() as connection:
+    with reading(config, database) as (connection, site):
         known = None if user is None else users.find(connection, site, user)
         recipe_filter = filters.understand(connection, site, tags, without, max_minutes)
         level = level or (None if list_name is None else "recipe")
@@ -59,6 +58,7 @@ def similar(
     tags: Sequence[str] = (),
     without: Sequence[str] = (),
     max_minutes: int | None = None,
+    database: Database | None = None,
 ) -> "Similar | SimilarRecipes":
     from foodchi.lookup import similar as lookup
     from foodchi.lookup.names import DishNames
@@ -68,7 +68,7 @@ def similar(
         raise BadInputError(f"--model can only be word2vec, not {model!r}. Leave it out for the default.")
     if model and level == "recipe":
         raise BadInputError("word2vec has vectors for dishes only. Leave out `--level recipe`.")
-    with one_site(config) as (database, site), database.read() as connection:
+    with reading(config, database) as (connection, site):
         recipe_filter = filters.understand(connection, site, tags, without, max_minutes)
         names = DishNames.enough_for(connection, site, [name])
         if not model and lists.version(connection, site, level).level == "recipe":

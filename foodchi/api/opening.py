@@ -1,7 +1,9 @@
 """Turns a config into an open database and the sites to work on."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+
+import sqlalchemy as sa
 
 from foodchi.config import Config
 from foodchi.db import schema, sites
@@ -21,6 +23,19 @@ def one_site(config: Config, *, write: bool = False) -> Iterator[tuple[Database,
         with database.read() as connection:
             site = sites.one(connection, config.site)
         yield database, site
+
+
+@contextmanager
+def reading(config: Config, database: Database | None = None) -> Iterator[tuple[sa.Connection, Site]]:
+    """A read transaction, and the named or only site.
+
+    A caller that makes many look-ups passes its open `database`, and saves connecting each time.
+    """
+    with (
+        nullcontext(database) if database else schema.open_for_reading(config.database) as opened,
+        opened.read() as connection,
+    ):
+        yield connection, sites.one(connection, config.site)
 
 
 @contextmanager

@@ -9,11 +9,11 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Literal, get_args, get_origin
 
-_KEYWORD_OF_FLAG = {"tag": "tags"}
-_VALUE = r"[^\s`]*[^\s`.,;:)]"
-_FLAG = rf"(?<![\w/=-])--(?P<flag>[a-z][a-z-]*)(?:(?P<colon>:)| (?!--)(?P<word>{_VALUE}))?"
+_KEYWORD_OF_FLAG = {"tag": "tags", "list": "list_name"}
+_QUOTED = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(?!\w)"""
+_NEXT_WORDS = rf"(?P<word>{_QUOTED}|[^\s`]*[^\s`.,;:)])(?P<more>(?: or [a-z]+\b)*)"
+_FLAG = rf"(?<![\w/=-])--(?P<flag>[a-z][a-z-]*)(?: (?!--){_NEXT_WORDS})?"
 _COMMAND = r"`foodchi (?P<command>[a-z][a-z -]*?)(?P<flags>(?: --[^`]*)?)`"
-_QUOTED = r"""(?<!\w)(?:'[^']*'|"[^"]*")(?!\w)"""
 # A placeholder, a number, a length of time, a pair or an address, as against the sentence's next word.
 _LOOKS_LIKE_A_VALUE = re.compile(r"[A-Z]+$|auto$|.*[\d=/]")
 
@@ -44,14 +44,17 @@ class Phrasing:
         name, word = _KEYWORD_OF_FLAG.get(found["flag"], found["flag"].replace("-", "_")), found["word"]
         if name not in self._types:
             return found[0]
-        if found["colon"]:
-            return f"{name}:"
+        if found.start() == 0 and found.string[found.end() :].startswith(":"):
+            return name
         kinds = (self._types[name], *get_args(self._types[name]))
-        rest = f" {word}" if word else ""
+        rest = f" {word}{found['more']}" if word else ""
         if bool in kinds:
             return f"{name}=True{rest}"
         choices = [choice for kind in kinds if get_origin(kind) is Literal for choice in get_args(kind)]
         if word and (in_call or word in choices or _LOOKS_LIKE_A_VALUE.match(word)):
             is_bare = word[0] in "'\"" or int in kinds or float in kinds
-            return f"{name}={word}" if is_bare else f'{name}="{word}"'
+            more = re.sub(
+                r"\w+", lambda each: f'"{each[0]}"' if each[0] in choices else each[0], found["more"]
+            )
+            return f"{name}={word}{more}" if is_bare else f'{name}="{word}"{more}'
         return f"`{name}=`{rest}"

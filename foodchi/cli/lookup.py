@@ -9,6 +9,7 @@ from typer.core import TyperCommand
 
 from foodchi.cli.options import ConfigOption, DbOption, JsonOption, SiteOption, load_config
 from foodchi.cli.output import print_json, print_table
+from foodchi.errors import BadInputError
 from foodchi.lookup.limits import MAX_ROWS
 
 if TYPE_CHECKING:
@@ -95,6 +96,8 @@ def recommend(
     """
     from foodchi.api import lookups
 
+    if user is not None and (likes or popular) and (without or tags):
+        raise BadInputError(f"{user!r} was taken for a user. Repeat --without or --tag to give more.")
     answer = lookups.recommend(
         load_config(config, db, site),
         user,
