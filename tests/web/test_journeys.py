@@ -25,7 +25,7 @@ WORDS = {
         "pinyin": "xiangjiaomianbao",
         "characters": "香蕉面包",
         "dish": "banana bread",
-        "typed": "meatl",
+        "typed": "Meat Loaf",
         "other": "meatloaf",
     },
 }

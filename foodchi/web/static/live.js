@@ -91,6 +91,8 @@ async function followLink(link) {
   if (goesOnTyping) box.focus({ preventScroll: true });
   else if (isTextBox(document.activeElement)) document.activeElement.blur();
   await refresh();
+  // On a phone the list lies under the picks, and this brings both onto the screen.
+  if (link.matches(".pick") && !goesOnTyping) box.form.scrollIntoView();
   if (link.hash) document.querySelector(link.hash)?.scrollIntoView();
 }
 

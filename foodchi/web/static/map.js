@@ -10,6 +10,7 @@ function drawMap(root) {
   const PIXELS_PER_LABEL = 5000;
   const MIN_WIDTH_FOR_TWO_LANGUAGES = 600;
   const MIN_SPAN_PERCENT = 0.5;
+  const LABEL_PLACES = [2, 20, 38, 56].flatMap((distance) => ["top", "bottom", "right", "left"].map((position) => ({ position, distance })));
   const WHOLE = [0, 100, 0, 100];
 
   const part = (name) => root.querySelector(`[data-part="${name}"]`);
@@ -40,21 +41,26 @@ function drawMap(root) {
   const linesOf = (dish) => (dish.translation && plot.clientWidth >= MIN_WIDTH_FOR_TWO_LANGUAGES ? [dish.name, dish.translation] : [dish.name]);
   const pixelsOf = (dish) => chart.convertToPixel("grid", [dish.x, dish.y]);
 
-  // Gives each dish in turn a side of its dot on which its label fits. A dish with no free side gets none.
-  function placeLabels(wanted, sidesOf) {
+  // Gives each dish in turn a place for its label that covers no other label, and no dot of those `near` the pin.
+  // Those may be labelled on any side and further off. Any other dish is labelled just above its dot, or not at all.
+  function placeLabels(near, others) {
     const { BoundingRect } = echarts.graphic;
-    const [taken, places] = [[], new Map()];
-    for (const dish of wanted) {
-      const [x, y] = pixelsOf(dish);
-      const lines = linesOf(dish);
-      const width = 8 + Math.max(...lines.map((line) => echarts.format.getTextRect(line, "13px sans-serif").width));
-      const [height, gap] = [2 + 14 * lines.length, sizeOf(dish) / 2 + 2];
-      const corners = { top: [x - width / 2, y - gap - height], bottom: [x - width / 2, y + gap], right: [x + gap, y - height / 2], left: [x - gap - width, y - height / 2] };
-      for (const side of sidesOf(dish)) {
-        const rect = new BoundingRect(...corners[side], width, height);
-        if (rect.x < 0 || rect.y < 0 || rect.x + width > plot.clientWidth || taken.some((other) => other.intersect(rect))) continue;
+    const taken = near.map((dish) => new BoundingRect(...pixelsOf(dish).map((at) => at - sizeOf(dish) / 2), sizeOf(dish), sizeOf(dish)));
+    const isFree = (rect) =>
+      rect.x >= 0 && rect.y >= 0 && rect.x + rect.width <= plot.clientWidth && rect.y + rect.height <= plot.clientHeight &&
+      !taken.some((other) => other.intersect(rect));
+    const places = new Map();
+    for (const dish of [...near, ...others]) {
+      const [[x, y], lines] = [pixelsOf(dish), linesOf(dish)];
+      const width = 6 + Math.max(...lines.map((line) => echarts.format.getTextRect(line, "13px sans-serif").width));
+      const height = 2 + 13 * lines.length;
+      for (const place of near.includes(dish) ? LABEL_PLACES : LABEL_PLACES.slice(0, 1)) {
+        const gap = sizeOf(dish) / 2 + place.distance;
+        const corner = { top: [x - width / 2, y - gap - height], bottom: [x - width / 2, y + gap], right: [x + gap, y - height / 2], left: [x - gap - width, y - height / 2] };
+        const rect = new BoundingRect(...corner[place.position], width, height);
+        if (!isFree(rect)) continue;
         taken.push(rect);
-        places.set(dish, side);
+        places.set(dish, place);
         break;
       }
     }
@@ -66,7 +72,7 @@ function drawMap(root) {
     const isLit = (dish) => near.includes(dish) || !family || dish.family === family;
     const [others, edges] = [dishes.filter((dish) => !near.includes(dish)), view()];
     const named = others.filter((dish) => isLit(dish) && isInView(dish, edges)).slice(0, (plot.clientWidth * plot.clientHeight) / PIXELS_PER_LABEL);
-    const places = placeLabels([...near, ...named], (dish) => (near.includes(dish) ? ["top", "bottom", "right", "left"] : ["top"]));
+    const places = placeLabels(near, named);
     const data = [...others, ...near.toReversed()].map((dish) => ({
       name: dish.name,
       value: [dish.x, dish.y],
@@ -77,7 +83,8 @@ function drawMap(root) {
         borderColor: ink,
         borderWidth: dish === pinned ? 3 : near.includes(dish) ? 1.5 : 0,
       },
-      label: { show: places.has(dish), position: places.get(dish), fontWeight: near.includes(dish) ? 700 : 400 },
+      label: { show: places.has(dish), ...places.get(dish), fontWeight: near.includes(dish) ? 700 : 400 },
+      labelLine: { show: places.get(dish)?.distance > LABEL_PLACES[0].distance, lineStyle: { color: ink } },
     }));
     chart.setOption({ series: [{ data }] });
   }
@@ -262,15 +269,15 @@ function drawMap(root) {
     "-": () => zoom(1 / 1.5),
   };
 
-  function dishAt({ offsetX, offsetY }) {
+  function dishAt({ offsetX, offsetY }, reach) {
     const pixels = (dish) => {
       const [x, y] = pixelsOf(dish);
       return Math.hypot(x - offsetX, y - offsetY);
     };
-    return nearest(dishes, pixels).slice(0, 1).find((dish) => pixels(dish) <= REACH_PIXELS);
+    return nearest(dishes, pixels).slice(0, 1).find((dish) => pixels(dish) <= reach);
   }
 
-  const label = { formatter: ({ name }) => linesOf(byName.get(name)).join("\n"), color: ink, opacity: 1, fontSize: 12, textBorderColor: colour("page"), textBorderWidth: 3, distance: 2 };
+  const label = { formatter: ({ name }) => linesOf(byName.get(name)).join("\n"), color: ink, opacity: 1, fontSize: 12, textBorderColor: colour("page"), textBorderWidth: 3 };
   const inside = { type: "inside", filterMode: "none", minSpan: MIN_SPAN_PERCENT, throttle: 40 };
   chart.setOption({
     grid: { top: 0, right: 0, bottom: 0, left: 0, outerBoundsMode: "none" },
@@ -280,9 +287,10 @@ function drawMap(root) {
     tooltip: { triggerOn: matchMedia("(hover: hover)").matches ? "mousemove" : "none", formatter: ({ name }) => nameOf(byName.get(name)) },
     series: [{ type: "scatter", progressive: 0, label }],
   });
-  chart.on("click", ({ name }) => pin(byName.get(name)));
+  // Where a dot lies under another, or under a label, a click on its middle still means that dot.
+  chart.on("click", ({ name, event }) => pin(dishAt(event, REACH_PIXELS / 4) ?? byName.get(name)));
   // A finger seldom lands on a dot, so a tap near one counts too.
-  chart.getZr().on("click", (event) => event.target || pin(dishAt(event)));
+  chart.getZr().on("click", (event) => event.target || pin(dishAt(event, REACH_PIXELS)));
   // Browsers limit how often the address may change, so it and the labels wait for a drag or a pinch to pause.
   let settling;
   chart.on("datazoom", () => {
