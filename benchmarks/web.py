@@ -70,6 +70,8 @@ def _cases(target: str, site: str) -> list[Case]:
         dishes = connection.execute(query, {"site": site}).all()
         query = sa.text("SELECT user_id FROM recommendations WHERE site = :site AND rank = 1")
         users = connection.scalars(query, {"site": site}).all()
+        query = sa.text("SELECT recipe_id FROM recipes WHERE site = :site")
+        recipes = connection.scalars(query, {"site": site}).all()
     chance = random.Random(0)
     english = [name for _, name in dishes if name and len(name) > 10]
 
@@ -97,12 +99,16 @@ def _cases(target: str, site: str) -> list[Case]:
         ),
         Case("API: without", lambda: f"/api{user()}/recommendations?without=peanut", None),
         Case("API: similar", lambda: f"/api/sites/{site}/dishes/{dish()}/similar", None),
+        Case("API: a diet", lambda: f"/api{user()}/recommendations?tag=vegetarian", None),
+        Case("API: popular", lambda: f"/api/sites/{site}/popular", None),
         Case("metrics", lambda: "/metrics", None),
         Case("page: try it", lambda: f"/sites/{site}?{likes()}"),
         Case("page: search", lambda: f"/sites/{site}?q={typing()}"),
         Case("page: misspelt search", lambda: f"/sites/{site}?q={misspelt()}"),
         Case("page: users", lambda: f"/sites/{site}/users"),
+        Case("page: find a user", lambda: f"/sites/{site}/users?user={chance.choice(users)}"),
         Case("page: a user", user),
+        Case("page: a recipe", lambda: f"/sites/{site}/recipes/{quote(chance.choice(recipes), safe='')}"),
         Case("page: a dish", lambda: f"/sites/{site}/dishes/{dish()}"),
         Case("page: best-liked dish", lambda: f"/sites/{site}/dishes/{quote(dishes[0].dish)}"),
         Case("page: map", lambda: f"/sites/{site}/map"),

@@ -53,7 +53,9 @@ def _section(database: Database, site: sites.Site, ratings: bool) -> dict[str, o
                 "name": site.name,
                 "shape": shape.of_site(snapshot),
                 "coverage": coverage.of_site(connection, site),
-                "popular": dishes.of_site(connection, site)[:_POPULAR_DISHES],
+                "popular": [dish for dish in dishes.of_site(connection, site) if dish.users][
+                    :_POPULAR_DISHES
+                ],
                 "qualities": quality.read(connection, site),
                 "map": dish_map.read_with_spellings(connection, site),
             }

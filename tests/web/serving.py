@@ -13,8 +13,8 @@ from foodchi.web.source import Source
 
 
 @contextmanager
-def serving(target, site=None, **settings):
-    config = Config(site=site, serve=ServeSettings(port=0, **settings))
+def serving(target, site=None, lists=None, **settings):
+    config = Config(site=site, lists=lists or {}, serve=ServeSettings(port=0, **settings))
     with Database(target) as database, server.listen(config.serve) as listener:
         running = server.create_server(Source(database, config))
         thread = threading.Thread(target=running.run, args=([listener],))

@@ -62,8 +62,9 @@ def try_it(source: SourceOf, state: StateOf, site: str) -> str:
     typed = state.value("q")[:MAX_NAME_LENGTH]
     matches = names.find(typed, _MATCHES)
     if not typed:
-        best = names.dishes[: _MATCHES + len(picks.found)]
-        matches = matches._replace(dishes=[dish for dish in best if dish.name not in picks.dishes][:_MATCHES])
+        picked = picks.dishes
+        best = (dish for dish in names.dishes if dish.users and dish.name not in picked)
+        matches = matches._replace(dishes=list(islice(best, _MATCHES)))
     # Enter takes the first match, but never a guess.
     meant = matches.dishes[0] if typed and matches.dishes and not matches.guessed else None
     values = {"options": options, "picks": picks, "answer": answer, "matches": matches, "meant": meant}

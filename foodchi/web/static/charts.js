@@ -49,7 +49,7 @@ function drawBars(element) {
       nameGap: 26,
       nameTextStyle: text,
       // Times may skip labels, but a reader cannot guess the label of a bin or a model.
-      axisLabel: { ...text, ...(!positions && labels.length <= 16 && labelEvery(element, labels)) },
+      axisLabel: { ...text, showMaxLabel: !positions || null, ...(!positions && labels.length <= 16 && labelEvery(element, labels)) },
       axisLine: { onZero: false, lineStyle: { color: colour("line") } },
       splitLine: { show: false },
     },
