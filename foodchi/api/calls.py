@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+import multiprocessing
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -62,6 +63,7 @@ def phrased(message: str) -> str:
 @contextmanager
 def _from_python(phrasing: Phrasing, show_progress: bool) -> Iterator[None]:
     outer = _phrasing.set(phrasing), progress.audience.set("program" if show_progress else "nobody")
+    has_start_method = multiprocessing.get_start_method(allow_none=True)
     try:
         yield
     except FoodchiError as error:
@@ -72,6 +74,9 @@ def _from_python(phrasing: Phrasing, show_progress: bool) -> Iterator[None]:
     finally:
         _phrasing.reset(outer[0])
         progress.audience.reset(outer[1])
+        if not has_start_method:
+            # tqdm, which `implicit` uses, settles on a method, and the program could then not choose its own.
+            multiprocessing.set_start_method(None, force=True)
 
 
 @cache

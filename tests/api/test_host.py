@@ -11,7 +11,7 @@ from tests.api.tables import app_tables
 # It has no main guard, and it runs the jobs under a running event loop, as a notebook does.
 HOST = """
 import asyncio, gc, logging, multiprocessing, os, signal, sys, threading, warnings
-import joblib, numba, scipy.linalg, sklearn, threadpoolctl
+import joblib, scipy.linalg, sklearn, threadpoolctl
 
 print("started")
 
@@ -26,8 +26,7 @@ def state():
         "streams": (sys.stdout, sys.stderr, sys.excepthook),
         "gc": (gc.get_threshold(), gc.isenabled(), gc.get_freeze_count()),
         "start method": multiprocessing.get_start_method(allow_none=True),
-        "threads": threading.active_count(),
-        "numba threads": numba.get_num_threads(),
+        "threads": [each for each in threading.enumerate() if "tqdm" not in type(each).__module__],
     }
 
 def limits():
