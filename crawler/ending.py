@@ -134,7 +134,7 @@ class Ending:
             )
         return CrawlStopped(
             f"Stopped: no {what} was found on {self._site.name}.",
-            f"See what its pages yield with `foodchi check {site}`, or name a page that has one with --start.",
+            f"See what its pages yield with `foodchi check {site}`, or name a {what} with --start.",
             "no-list",
         )
 

@@ -59,6 +59,7 @@ class Robots:
         rules = {}
         for root, text in self.texts.items():
             if text is not None:
+                text = "\n".join(text.splitlines())
                 named = {token.lower() for token in _GROUP_LINE.findall(text)}
                 rules[root] = [_parse(text, token) for token in {self._token} | (named & {_OUR_TOKEN})]
         return rules

@@ -61,7 +61,6 @@ def work(pipe: Connection, job: Job) -> None:
     signal.signal(signal.SIGTERM, lambda *_: setattr(supervisor, "wants_stop", True))
     threading.Thread(target=supervisor.await_stop, daemon=True).start()
     credentials.admit(["scrapy"], [job.scrapy, job.database, [proxy.url for proxy in job.proxies.proxies]])
-    logging.getLogger().addHandler(supervisor)
     try:
         _run_spider(job, supervisor)
     except FoodchiError as error:
@@ -77,6 +76,7 @@ def _run_spider(job: Job, supervisor: SupervisorPipe) -> None:
         settings |= {"ITEM_PIPELINES": {}, "FEEDS": {}, "HTTPCACHE_ENABLED": False}
     process = AsyncCrawlerProcess(settings)
     _check_classes(settings)
+    logging.getLogger().addHandler(supervisor)
     logging.getLogger("foodchi").setLevel(logging.INFO)
     logging.getLogger("scrapy").setLevel(settings["LOG_LEVEL"])
     logging.getLogger("scrapy.crawler").setLevel(logging.WARNING)  # It would list the settings, secrets too.

@@ -113,7 +113,7 @@ class Leases:
         for row in rows:
             if self._allows(row.url) and (address := self._origins.locate(row.url)):
                 address = address._replace(url=row.url, kind=row.kind)
-                leases.append(Lease(address, row.id, token, *row[4:-5], snapshot=Snapshot(*row[-5:])))
+                leases.append(Lease._make([address, row.id, token, *row[4:-5], Snapshot(*row[-5:])]))
                 frontier.moved(row.kind, row.state, State.LEASED)
             else:
                 forbidden.append(row)

@@ -120,11 +120,13 @@ class ProxyPool:
         already = proxy.name in self.names("dead") and proxy.name not in self._expiry.reanimated
         if health := self._record(proxy, "dead", error):
             health.failures += 1
+            self.setbacks[proxy.name] += 1
             if not already:
                 self._expiry.mark_dead(proxy.name)
 
     def cool_down(self, proxy: Proxy, kind: str, seconds: float) -> None:
         key = proxy.name, kind
+        self.setbacks[proxy.name] += 1
         self._cooldowns[key] = max(self._cooldowns.get(key, 0), time.monotonic() + seconds)
 
     def honour(self, shared: CooldownEnds, keep_ours: bool) -> None:
@@ -162,7 +164,6 @@ class ProxyPool:
         health = self.health[proxy.name]
         health.state, health.last_error = state, error or health.last_error
         health.success = _smoothed(health.success, 0 if error else 1)
-        self.setbacks[proxy.name] += bool(error)
         self._unreported.add(proxy.name)
         return health
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import suppress
 from typing import Any, Protocol
@@ -29,7 +28,7 @@ class Supervisor(Protocol):
     def send(self, report: Report) -> None: ...
 
 
-class SiteSpider(Spider, ABC):
+class SiteSpider(Spider):
     """`outbox` collects what the database must hear, and `report` what the supervisor must."""
 
     explores_proxies = True
@@ -47,17 +46,17 @@ class SiteSpider(Spider, ABC):
         self.in_engine: dict[str, Lease] = {}  # By URL. A subclass removes each page when it has it back.
         self._tasks: set[asyncio.Task[Any]] = set()
 
-    @abstractmethod
     async def work(self) -> None:
         """Call `schedule` for each page. The spider closes when this returns."""
+        raise NotImplementedError
 
-    @abstractmethod
     async def book_slot(self) -> float:
         """Book the time, on the monotonic clock, at which one more request may leave."""
+        raise NotImplementedError
 
-    @abstractmethod
     def collect(self, visit: Visit) -> PageItem | None:
         """Take what came of a scheduled page, and return its item if it has one."""
+        raise NotImplementedError
 
     async def start(self) -> AsyncIterator[Any]:
         """Scrapy would drain this at once, so pages are scheduled from a task as their turns come."""

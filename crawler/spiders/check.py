@@ -95,10 +95,13 @@ class CheckSpider(SiteSpider):
 
     def _weight(self, visit: Visit) -> int:
         """How many of its kind's tries a visit uses up."""
-        page, needs_stars = visit.page, self.origins.site.needs_stars
-        if not needs_stars and not visit.address.list_id:
-            return _MAX_TRIES if page.recipes else _MAX_TRIES // 3 if is_sitemap(visit.address.kind) else 1
-        fruitful = page.stars if visit.address.list_id else visit.links or page.recipes
+        page, address = visit.page, visit.address
+        if is_sitemap(address.kind):
+            fruitful = any(link.kind != address.kind for link in visit.links)
+        elif address.list_id or self.origins.site.needs_stars:
+            fruitful = bool(page.stars or (visit.links and not address.list_id))
+        else:
+            return _MAX_TRIES if page.recipes else 1
         return _MAX_TRIES if fruitful or visit.status is Status.BLOCKED else _MAX_TRIES // 3
 
     async def _read(self, address: Address) -> Visit:

@@ -142,7 +142,7 @@ def _parsed(origins: Origins, lease: Lease, response: Response) -> Visit:
 
 
 def _links(origins: Origins, links: Iterable[sites.Link]) -> Links:
-    return {at: lastmod and _seconds(lastmod) for url, lastmod in links if (at := origins.entrance(url))}
+    return {at: _seconds(date) if date else None for url, date in links if (at := origins.entrance(url))}
 
 
 def _header(response: Response, name: str) -> str | None:

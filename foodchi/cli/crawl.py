@@ -79,11 +79,11 @@ def crawl_or_check(
     from foodchi.crawler.settings import CrawlSettings
 
     flags = {name: value for name, value in context.params.items() if name in CrawlSettings.model_fields}
-    run = run_crawl if context.info_name == "crawl" else _run_check
+    run = _run_crawl if context.info_name == "crawl" else _run_check
     run(load_config(config, db), site, flags | {"start": start or None}, json)
 
 
-def run_crawl(config: "Config", site: str, flags: dict[str, Any], json: bool = False) -> None:
+def _run_crawl(config: "Config", site: str, flags: dict[str, Any], json: bool) -> None:
     from foodchi.api.crawling import crawl
 
     try:

@@ -122,7 +122,7 @@ class PracticeSite:
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         client_port = writer.get_extra_info("peername")[1]
         async for request in read_requests(reader):
-            arrived = time.monotonic()
+            arrived, request.connection = time.monotonic(), client_port
             proxy = next((proxy for proxy in self.proxies if client_port in proxy.logins_by_port), None)
             if proxy:
                 request.proxy, request.login = proxy.name, proxy.logins_by_port[client_port]

@@ -21,6 +21,7 @@ class Request:
     headers: dict[str, str]
     proxy: str | None = None
     login: str | None = None
+    connection: int = 0  # The client's port, which tells one connection from another.
 
     def encode(self) -> bytes:
         return _head(f"{self.method} {self.path} HTTP/1.1", self.headers)

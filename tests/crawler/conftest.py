@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from foodchi import pools
@@ -36,3 +38,19 @@ def rig(make_rig, database):
 def http_rig(make_rig):
     """For tests of what goes over the wire, where the kind of database plays no part."""
     return make_rig()
+
+
+@pytest.fixture
+def plug_in(tmp_path, monkeypatch):
+    """Installs source code that defines the site `Plugged`, and returns the site's name."""
+
+    def install(code):
+        (tmp_path / "plugged.py").write_text(code)
+        (folder := tmp_path / "plugged-1.0.dist-info").mkdir()
+        (folder / "METADATA").write_text("Name: plugged\nVersion: 1.0\n")
+        (folder / "entry_points.txt").write_text("[foodchi.sites]\nplugged = plugged:Plugged\n")
+        monkeypatch.syspath_prepend(tmp_path)
+        return "plugged"
+
+    yield install
+    sys.modules.pop("plugged", None)

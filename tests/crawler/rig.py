@@ -12,6 +12,7 @@ import pytest
 
 from foodchi.crawler.job import crawl, prepare
 from foodchi.crawler.settings import CrawlSettings
+from foodchi.demo.blog import ADDRESS
 from foodchi.errors import StoppedError
 from tests.practice import write_proxies
 from tests.support import FOODCHI, query
@@ -64,7 +65,7 @@ class Command(subprocess.Popen):
 class Rig:
     def __init__(self, database, site, folder):
         self.database, self.site, self.world, self._folder = database, site, site.world, folder
-        self.name = "https://blog.example" if site.markup == "blog" else site.markup
+        self.name = ADDRESS if site.markup == "blog" else site.markup
         self._commands = []
 
     def crawl(self, scrapy=None, **settings):

@@ -1,6 +1,9 @@
 """Crawls of a site whose content or layout has changed."""
 
+import gzip
+import re
 import shlex
+from dataclasses import replace
 
 import pytest
 
@@ -11,6 +14,7 @@ from tests.crawler.rig import LISTS
 from tests.faults import inject, status, then
 
 DAY = 86400
+SITE = "https://www.xiachufang.com"
 
 
 def unstarred(rig, found):
@@ -277,3 +281,52 @@ def test_a_forgotten_user_does_not_come_back(make_rig, database, markup):
     ):
         assert not rig.query(f"SELECT 1 FROM {table} WHERE {column} = :user", user=user_id)
     assert not rig.query("SELECT 1 FROM fc_crawl_entries WHERE user_id NOT IN (SELECT id FROM fc_users)")
+
+
+def test_a_sitemap_that_dates_everything_today_makes_nothing_due(rig):
+    today = "2031-01-01"
+
+    def stamp(request, response):
+        xml = re.sub(rb"<lastmod>.*?</lastmod>", b"", gzip.decompress(response.body))
+        return replace(response, body=xml.replace(b"</loc>", f"</loc><lastmod>{today}</lastmod>".encode()))
+
+    inject(rig.site, stamp, path="^/sitemap/")
+    rig.crawl()
+    today = "2031-01-02"
+    with rig.database.write() as connection:
+        connection.exec_driver_sql(
+            "UPDATE fc_crawl_pages SET due_at = 0 WHERE kind <> 'list' AND kind <> 'recipe'"
+        )
+    rig.crawl()
+
+    assert rig.hits("/sitemap/") and not rig.hits("/recipe")
+
+
+def test_one_star_that_leaves_the_only_list_that_is_due_is_removed(make_rig, database):
+    rig = make_rig(database, list_size=3)
+    rig.crawl()
+    found = rig.short_list()
+    rig.world.remove_star(found.id, found.recipe_ids[0])
+    with rig.database.write() as connection:
+        connection.exec_driver_sql(
+            f"UPDATE fc_crawl_pages SET due_at = 0 WHERE url = '{SITE}/recipe_list/{found.id}/'"
+        )
+    rig.crawl()
+    rig.age(DAY)
+
+    assert rig.crawl()["removed_stars"] == 1
+    assert rig.has_all_stars()
+
+
+def test_a_starred_recipe_whose_page_is_gone_is_withdrawn_and_keeps_its_stars(rig):
+    gone = rig.long_list().recipe_ids[0]
+    mend = inject(rig.site, status(404), path=f"^/recipe/{gone}/")
+    rig.crawl()
+    assert rig.query("SELECT recipe_id FROM recipes WHERE NOT available") == [(gone,)]
+    assert rig.has_all_stars()
+
+    mend()
+    rig.age(8 * DAY)
+    rig.crawl()
+    assert [hit.path for hit in rig.hits("/recipe/")] == [f"/recipe/{gone}/"]
+    assert not rig.query("SELECT 1 FROM recipes WHERE NOT available")

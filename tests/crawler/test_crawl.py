@@ -180,3 +180,36 @@ def test_a_wrong_call_changes_nothing(practice, cli, tmp_path, command, argument
     assert message in cli(command, "--base-url", practice.url, *arguments, status=2).err
     assert not practice.log
     assert not list(tmp_path.glob("*.db"))
+
+
+STARS_ON_RECIPE_PAGES = """
+from foodchi.crawler.sites.base import Address, Kind, Page, Recipe, Site, Star
+from foodchi.crawler.sites.sitemap import read_sitemap
+
+class Plugged(Site):
+    name = "plugged"
+    origins = ["https://plugged.invalid"]
+    start_urls = ["https://plugged.invalid/sitemap.xml"]
+    kinds = {"sitemap": Kind(100), "recipe": Kind(1, revisit=False)}
+    headers = {"X-Client": "plugged"}
+
+    def locate(self, url):
+        return None if "list" in url else Address(url, "sitemap" if "sitemap" in url else "recipe")
+
+    def list_url(self, list_id, page):
+        raise NotImplementedError
+
+    def parse(self, address, response):
+        if address.kind == "sitemap":
+            return Page(links=read_sitemap(response.body))
+        recipe_id = address.url.split("/")[-2]
+        return Page(recipes=[Recipe(recipe_id, "Soup")], stars=[Star("fan", recipe_id)])
+"""
+
+
+def test_a_plug_in_may_set_headers_and_have_its_stars_on_recipe_pages(http_rig, plug_in, cli):
+    http_rig.name = plug_in(STARS_ON_RECIPE_PAGES)
+
+    assert "would get stars" in cli("check", "plugged", "--base-url", http_rig.site.url, "--rate", 2000).out
+    assert http_rig.crawl()["new_stars"] == 50
+    assert {hit.headers["x-client"] for hit in http_rig.site.log} == {"plugged"}

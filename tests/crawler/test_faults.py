@@ -1,5 +1,6 @@
 """Pages that go wrong, and a site that refuses us."""
 
+import json
 from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
@@ -309,3 +310,31 @@ def test_rules_for_other_crawlers_are_not_ours(http_rig):
     inject(http_rig.site, faults.body(rules, "text/plain"), path="^/robots.txt")
     http_rig.stopped("robots")
     assert not http_rig.hits()
+
+
+def test_where_recipe_pages_are_blocked_their_shards_stay_shut_and_every_crawl_succeeds(make_rig):
+    rig = make_rig(recipes=300, shard_size=20)
+    inject(rig.site, faults.captcha_redirect, path="^/recipe/")
+    shards = 0
+    for _ in range(2):
+        facts = rig.crawl(patience="1s", retry_wait="0.2s")
+        assert (facts["ended"], facts["essential"]["unread"], facts["essential"]["blocked"]) == (
+            "finished",
+            0,
+            0,
+        )
+        assert "recipe pages" in facts["note"]
+        shards += sum("list" not in hit.path for hit in rig.hits("/sitemap/"))
+
+    assert rig.has_all_stars()
+    assert shards <= 2
+
+
+def test_a_time_budget_that_ends_in_blocks_is_no_success_though_pages_were_read(http_rig):
+    http_rig.crawl(max_pages=1)
+    inject(http_rig.site, status(403), path=LISTS, after=3)
+    http_rig.stopped("blocked", max_time="5s")
+
+    [(facts,)] = http_rig.query("SELECT facts FROM fc_runs WHERE status = 'stopped'")
+    assert json.loads(facts)["essential"]["blocked"] > 0
+    assert "is blocking" in json.loads(facts)["reason"]

@@ -183,3 +183,44 @@ def test_two_machines_with_different_clocks_share_the_work_and_the_rate(make_rig
     assert len({hit.path for hit in hits}) == len(hits)
     # Half a second of requests was booked before the log began.
     assert hits[-1].time - hits[0].time > len(hits) / 20 - 1.5
+
+
+def test_a_disk_that_fills_up_ends_the_crawl(http_rig):
+    """A limit on the size of files stands in for the disk."""
+    limit = "import os, resource, sys; resource.setrlimit(resource.RLIMIT_FSIZE, (300_000,) * 2); "
+    command = http_rig.start(prefix=[sys.executable, "-c", f"{limit}os.execv(sys.argv[1], sys.argv[1:])"])
+
+    command.finish(1)
+    assert "Database error" in command.output
+    http_rig.crawl(lease="1s")
+    assert http_rig.has_all_stars()
+
+
+@pytest.mark.postgres
+@pytest.mark.slow
+def test_a_time_budget_is_kept_while_the_database_is_away(make_rig, postgres_url):
+    rig = make_rig(schema.open_for_writing(postgres_url))
+    name = rig.database.engine.url.database
+    command = rig.start(rate=1, max_time="20s")
+    await_requests(rig)
+    with psycopg.connect(POSTGRES, autocommit=True) as admin:
+        admin.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
+        admin.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s", [name])
+        command.finish(1)
+        admin.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
+
+
+@pytest.mark.postgres
+def test_imports_of_the_same_site_beside_a_crawl_never_deadlock(make_rig, postgres_url, cli, caplog):
+    rig = make_rig(schema.open_for_writing(postgres_url), users=40)
+    rows = sorted(rig.world.stars(), reverse=True)
+    Path("stars.csv").write_text("user_id,recipe_id\n" + "".join(f"{user},{id_}\n" for user, id_ in rows))
+    command = rig.start(rate=60, workers=2)
+    await_requests(rig)
+    while command.poll() is None:
+        cli("import", "stars.csv", "--site", "xiachufang", "--db", postgres_url)
+    command.finish()
+
+    assert rig.has_all_stars()
+    assert "deadlock" not in command.output + caplog.text
+    assert rig.query("SELECT deadlocks FROM pg_stat_database WHERE datname = current_database()") == [(0,)]

@@ -14,7 +14,7 @@ from foodchi.crawler.proxies import Proxy, parse_proxy, read_proxies
 from foodchi.crawler.settings import CrawlSettings
 from foodchi.errors import BadInputError
 from tests.crawler.rig import wait_until
-from tests.faults import body, inject, status
+from tests.faults import body, captcha, inject, status
 from tests.practice import write_proxies
 
 words = st.text(st.characters(categories=["L", "N", "P", "S"]), min_size=1, max_size=12)
@@ -29,6 +29,12 @@ words = st.text(st.characters(categories=["L", "N", "P", "S"]), min_size=1, max_
         ("u:1234@gw:80", "u@gw:80", "http://u:1234@gw:80"),
         ("https://u:p%2Fq@gw/", "u@gw:443", "https://u:p%2Fq@gw:443"),
         ("http://token@gw:80", "***@gw:80", "http://token:@gw:80"),
+        (
+            "gw.example.com:8000@user:12345",
+            "user@gw.example.com:8000",
+            "http://user:12345@gw.example.com:8000",
+        ),
+        ("gw:8000@user:sesame", "user@gw:8000", "http://user:sesame@gw:8000"),
         ("[::1]:3128", "[::1]:3128", "http://[::1]:3128"),
     ],
 )
@@ -178,3 +184,39 @@ def test_https_proxy_is_honoured_unless_no_proxy_excepts_the_site(make_rig, trus
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     rig.crawl(max_pages=3)
     assert {hit.proxy for hit in rig.site.log} == {None}
+
+
+@pytest.mark.parametrize("path", ["", "^/(?!robots)"])
+def test_a_proxy_that_turns_to_404s_is_dropped_and_loses_nothing(rig, path):
+    proxies = rig.proxies("healthy", "healthy")
+    turned = rig.site.proxies[0]
+    inject(rig.site, status(404), proxy=turned, path=path, after=5)
+    rig.crawl(proxies=proxies)
+
+    assert rig.has_all_stars()
+    [(state, error)] = rig.query(
+        "SELECT state, last_error FROM fc_crawl_proxies WHERE proxy = :name", name=f"127.0.0.1:{turned.port}"
+    )
+    assert error and (state == "dead" or path)
+    gone = [url for (url,) in rig.query("SELECT url FROM fc_crawl_pages WHERE state = 'gone'")]
+    assert {rig.site.pages.get(url.partition(".com")[2]).status for url in gone} <= {404}
+
+
+def test_a_gateway_gets_a_new_tunnel_and_so_a_new_exit_after_a_block(make_rig, trusted_authority):
+    rig, tunnels = make_rig(https=True), []
+
+    def first_exit_is_banned(request, response):
+        tunnels.append(request.connection)
+        return captcha(request, response) if request.connection == tunnels[0] else response
+
+    inject(rig.site, first_exit_is_banned, path="^/(?!robots)")
+    assert rig.crawl(proxies=rig.proxies("healthy"), concurrency=1)["blocks"] == 1
+    assert rig.has_all_stars()
+    assert len(set(tunnels)) == 2
+
+
+@pytest.mark.parametrize("line", ["gw:8000@user:12345", "gw.example.com:80@first.last:12345"])
+def test_a_line_that_can_be_read_two_ways_is_refused(line):
+    with pytest.raises(BadInputError, match="cannot tell the host") as error:
+        parse_proxy(line, "here")
+    assert "12345" not in str(error.value)
