@@ -112,6 +112,7 @@ class Pool:
 def _serve(pipe: Connection, prepare: Callable[[], object] | None) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.disable()  # A worker is short-lived, and collecting would only rescan its libraries and caches.
+    reply: tuple[object, Exception | None]
     with suppress(EOFError, ConnectionError):
         while True:
             work, arguments = pipe.recv()

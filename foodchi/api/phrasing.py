@@ -14,8 +14,8 @@ _QUOTED = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(?!\w)"""
 _NEXT_WORDS = rf"(?P<word>{_QUOTED}|[^\s`]*[^\s`.,;:)])(?P<more>(?: or [a-z]+\b)*)"
 _FLAG = rf"(?<![\w/=-])--(?P<flag>[a-z][a-z-]*)(?: (?!--){_NEXT_WORDS})?"
 _COMMAND = r"`foodchi (?P<command>[a-z][a-z -]*?)(?P<flags>(?: --[^`]*)?)`"
-# A placeholder, a number, a length of time, a pair or an address, as against the sentence's next word.
-_LOOKS_LIKE_A_VALUE = re.compile(r"[A-Z]+$|auto$|.*[\d=/]")
+# The word after a flag is its value if it is quoted, a placeholder, a number, a pair or an address.
+_LOOKS_LIKE_A_VALUE = re.compile(r"""['"]|[A-Z]+$|auto$|.*[\d=/]""")
 
 
 class Phrasing:

@@ -210,3 +210,16 @@ def test_a_dictionary_of_ones_own_and_nothing_else(aliases):
             foodchi.match_dishes(titles, dictionary=mine, only_own=only_own),
         ):
             assert found["dish"].fillna("").tolist() == ["house noodles", "house noodles", last]
+
+
+def test_an_interrupted_job_is_recorded_and_leaves_the_lists_and_the_client_usable(db, monkeypatch):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    before = db.recommend("7")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("foodchi.progress.task", interrupt)
+        db.train(model="popular", force=True)
+    assert db.view("runs").sort_values("id")["status"].iloc[-1] == "stopped"
+    assert_frame_equal(db.recommend("7"), before)
+    assert set(db.train(model="ease", level="dish")["status"]) == {"published"}

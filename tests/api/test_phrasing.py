@@ -27,6 +27,7 @@ in_python = Phrasing(METHODS, Client.import_data)
         ("Add --ratings counts.", 'Add ratings="counts".'),
         ("Name it with --columns user=NAME", 'Name it with columns="user=NAME"'),
         ("--refresh-after 0s reads them all.", 'refresh_after="0s" reads them all.'),
+        ("Add --columns 'user=member no'.", "Add columns='user=member no'."),
         ("--top must be from 1 to 5.", "`top=` must be from 1 to 5."),
         ("--top-rating: too low.", "top_rating: too low."),
         ("Pick one with --site: a, b.", "Pick one with `site=`: a, b."),
