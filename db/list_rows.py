@@ -1,7 +1,6 @@
 """Packs a version's lists and arrays into rows, and writes them in short transactions."""
 
 import io
-import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -34,6 +33,7 @@ Array: TypeAlias = NDArray[Any]
 _FOUR_DIGITS = np.frombuffer(b"".join(b"%04d" % number for number in range(10_000)), np.uint32)
 _PART_BYTES = 1_000_000
 _MAX_SPARE_RECIPES = 20
+_MAX_PACKED = 10 ** (SCORE_WIDTH - 1) - 1
 _TINY_ROWS = 1000
 _SLOTS_PER_TRANSACTION = 20 * lists.ROWS_PER_TRANSACTION
 
@@ -76,8 +76,8 @@ class Writer:
         because: Array,
         reasons: Array,
         name: str | None = None,
-    ) -> Iterator[int]:
-        """Write the lists of users (in order of id), yielding the number done in each transaction.
+    ) -> None:
+        """Write the lists of users, who are in order of id.
 
         `reasons` holds a `Reason` for each slot. With a `name`, these are the named lists of that name.
         """
@@ -97,7 +97,6 @@ class Writer:
             with self._write() as connection:
                 self._insert(connection, table, columns)
                 self._drop_forgotten(connection, table, owners[0], owners[-1])
-            yield len(owners)
 
     def add_similar(self, item_ids: Array, similar: Array, scores: Array) -> None:
         for part in self._parts(similar):
@@ -119,14 +118,16 @@ class Writer:
                 write_rows(connection, spare_recipes, spare_recipes.c.keys(), part)
 
     def add_arrays(self, arrays: Mapping[str, Array]) -> None:
-        parts = (
-            {"version_id": self.version_id, "name": name, "part": part, "data": data}
-            for name, array in arrays.items()
-            for part, data in enumerate(_npy_parts(array))
-        )
-        while batch := list(itertools.islice(parts, lists.ARRAY_PARTS_PER_TRANSACTION)):
-            with self._write() as connection:
-                connection.execute(model_arrays.insert(), batch)
+        batch, size = [], 0
+        for name, array in arrays.items():
+            for part, data in enumerate(_npy_parts(array)):
+                if size >= lists.ARRAY_BYTES_PER_TRANSACTION:
+                    self._add_parts(batch)
+                    batch, size = [], 0
+                batch.append((self.version_id, name, part, data))
+                size += len(data)
+        if batch:
+            self._add_parts(batch)
 
     def finish(self) -> None:
         """Give the planner the sizes of what the views join. Without them SQLite's plans can be quadratic."""
@@ -143,6 +144,11 @@ class Writer:
             lists.require_staged(connection, self.version_id)
             yield connection
 
+    def _add_parts(self, rows: list[tuple[int, str, int, bytes]]) -> None:
+        names = model_arrays.c.keys()
+        with self._write() as connection:
+            connection.execute(model_arrays.insert(), [dict(zip(names, row, strict=True)) for row in rows])
+
     def _parts(self, items: Array) -> list[slice]:
         owners, longest = items.shape
         with self._turns.write() as connection:
@@ -152,7 +158,7 @@ class Writer:
         return [slice(start, start + step) for start in range(0, owners, step)]
 
     def _packed(self, items: Array, scores: Array, scale: float) -> dict[str, list[Any]]:
-        scaled = np.rint(scores.astype(np.float64) * scale).astype(np.int32)
+        scaled = np.rint(scores.astype(np.float64) * scale).clip(-_MAX_PACKED, _MAX_PACKED).astype(np.int32)
         digits = _digits(np.abs(scaled), SCORE_WIDTH)
         digits[scaled < 0, 0] = ord("-")
         return {

@@ -28,7 +28,8 @@ Level = Literal["dish", "recipe"]
 LEVELS: tuple[Level, ...] = ("dish", "recipe")
 
 ROWS_PER_TRANSACTION = 20_000
-ARRAY_PARTS_PER_TRANSACTION = 8
+ARRAY_BYTES_PER_TRANSACTION = 32_000_000
+ARRAY_PARTS_PER_DELETE = 128
 # SQLite has no queue for its lock: a waiting writer looks again every 0.1 s, and must find it free.
 _MAX_TURN_SECONDS = 0.5
 _PAUSE_SECONDS = 0.11
@@ -232,7 +233,7 @@ def _doomed(connection: sa.Connection, site: Site, keep: int | None) -> list[int
 
 def _delete_rows(turns: Turns, table: sa.Table, version_id: int) -> None:
     version, *key = table.primary_key.columns
-    step = ARRAY_PARTS_PER_TRANSACTION if "part" in table.c else ROWS_PER_TRANSACTION
+    step = ARRAY_PARTS_PER_DELETE if "part" in table.c else ROWS_PER_TRANSACTION
     last_of_step = sa.select(*key).where(version == version_id).order_by(*key).offset(step - 1).limit(1)
     while True:
         with turns.write() as connection:

@@ -1,8 +1,8 @@
 """Writes a level's lists as a staged version, and puts staged versions live together."""
 
+import itertools
 import json
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,18 +11,28 @@ import sqlalchemy as sa
 from foodchi import progress
 from foodchi.db import lists
 from foodchi.db.engine import Database
-from foodchi.db.list_rows import Array, Writer
+from foodchi.db.list_rows import Writer
 from foodchi.db.sites import Site
-from foodchi.db.tables.lists import Reason, model_runs, versions
+from foodchi.db.tables.lists import model_runs, versions
+from foodchi.recommender.arrays import NO_ITEM, Ints
 from foodchi.recommender.data.dataset import Dataset
 from foodchi.recommender.data.load import Snapshot
+from foodchi.recommender.evaluation import results
 from foodchi.recommender.evaluation.choice import Choice
-from foodchi.recommender.ranking.scores import Scores
-from foodchi.recommender.ranking.topn import Lists
-from foodchi.recommender.serving.export import model_arrays
-from foodchi.recommender.similarity.similar import similar_dishes
+from foodchi.recommender.ranking.batch import lists_in_blocks
+from foodchi.recommender.ranking.recommender import Lists, Recommender, Request
 
-_FIGURES = ("ndcg", "ndcg_low", "ndcg_high", "coverage")
+_FIGURES = ("ndcg", "ndcg_low", "ndcg_high", "coverage", "overlap", "tail_ndcg")
+_SCORE_HEADROOM = 10
+"""Packed scores are scaled to the first batch, with room for later ones to be this many times larger."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The lists of as many users as one transaction takes. The main ones come first, then the named ones."""
+
+    users: Ints
+    lists: list[Lists]
 
 
 @dataclass(frozen=True)
@@ -31,49 +41,54 @@ class Staged:
     version: lists.Version
     choice: Choice
     replaces: lists.Live | None
+    result: results.ListResult | None
+    """How the lists that it replaces did."""
 
 
-def stage(
-    snapshot: Snapshot,
-    data: Dataset,
-    version: lists.Version,
-    scores: Scores,
-    made: Lists,
-    dish_map: Callable[[], dict[str, Array]],
-) -> int:
-    """Write the lists and the stored model as a version that no reader sees, and return its id."""
-    assert made.because is not None
-    reasons = np.where(made.because >= 0, Reason.LIKE, Reason.POPULAR)
-    of_dishes = data.level == "dish"
-    largest_score = float(max(made.scores.max(initial=0), -made.scores.min(initial=0)))
-    recipe_ids = snapshot.best_recipes() if of_dishes else None
-    writer = Writer(snapshot.database, snapshot.site, version, data.item_ids, recipe_ids, largest_score)
-    if of_dishes:
-        order = np.lexsort((-snapshot.recipes.popularity, snapshot.dish_of_recipe))
-        order = order[snapshot.dish_of_recipe[order] > 0]
-        writer.add_spare_recipes(snapshot.dish_of_recipe[order], snapshot.recipes.item_ids[order])
-    # Writing keeps only one core busy.
-    with ThreadPoolExecutor(1) as meanwhile:
-        finding = meanwhile.submit(similar_dishes, data) if of_dishes else None
-        with progress.task(f"Writing {data.level} lists", data.n_users) as task:
-            for done in writer.add_users(data.user_ids, made.items, made.scores, made.because, reasons):
-                task.advance(done)
-        if finding:
-            with progress.task("Finding similar dishes and drawing their map"):
-                similar = finding.result()
-                writer.add_similar(data.item_ids, similar.items, similar.scores)
-                writer.add_arrays(dish_map())
-    writer.add_arrays(model_arrays(scores, data, recipe_ids))
-    writer.finish()
-    return writer.version_id
+def batches(recommender: Recommender, data: Dataset, requests: Sequence[Request]) -> Iterator[Batch]:
+    """Everyone's lists, made only as fast as they are taken, so that memory does not grow with the users."""
+    blocks = lists_in_blocks(recommender, data, requests, np.arange(data.n_users))
+    for _, group in itertools.groupby(blocks, lambda block: block[0][:1].sum() // lists.ROWS_PER_TRANSACTION):
+        users, made = zip(*group, strict=True)
+        yield Batch(np.concatenate(users), [Lists.joined(parts) for parts in zip(*made, strict=True)])
+
+
+def start(snapshot: Snapshot, data: Dataset, version: lists.Version, first: Batch) -> Writer:
+    """Begin a version that no reader sees."""
+    largest_score = float(max(np.abs(made.scores).max(initial=0) for made in first.lists))
+    if len(first.users) < data.n_users:
+        largest_score *= _SCORE_HEADROOM
+    if data.level == "recipe":
+        return Writer(snapshot.database, snapshot.site, version, data.item_ids, None, largest_score)
+    recipes, ranked = snapshot.recipes, snapshot.ranked_recipes
+    best = recipes.item_ids[snapshot.best_recipes]
+    writer = Writer(snapshot.database, snapshot.site, version, data.item_ids, best, largest_score)
+    ranked = ranked[recipes.catalogue.available[ranked]]
+    writer.add_spare_recipes(snapshot.dish_of_recipe[ranked], recipes.item_ids[ranked])
+    return writer
+
+
+def write_lists(writer: Writer, data: Dataset, names: Sequence[str], made: Iterable[Batch]) -> int:
+    """Returns the number of rows in the main lists."""
+    rows = 0
+    with progress.task(f"Writing {data.level} lists", data.n_users) as task:
+        for batch in made:
+            user_ids = data.user_ids[batch.users]
+            for name, each in zip([None, *names], batch.lists, strict=True):
+                writer.add_users(user_ids, each.items, each.scores, each.because, each.reasons, name)
+            rows += int(np.count_nonzero(batch.lists[0].items != NO_ITEM))
+            task.advance(len(user_ids))
+    return rows
 
 
 def go_live(database: Database, site: Site, staged: Sequence[Staged]) -> None:
-    """One transaction, so that readers see the old lists at every level or the new."""
+    """It is one transaction, so that readers see either the old lists at every level or the new."""
     with database.write() as connection:
         for each in staged:
             lists.switch(connection, site, each.version.level, each.id, each.replaces)
             _record_models(connection, site, each)
+            if each.replaces and each.result:
+                results.record(connection, site, each.replaces, each.result)
 
 
 def _record_models(connection: sa.Connection, site: Site, staged: Staged) -> None:

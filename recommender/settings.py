@@ -13,6 +13,8 @@ class TrainSettings(Settings):
     level: Literal["dish", "recipe"] | None = None
     model: str = AUTO
     top: int = Field(20, ge=1, le=200)
+    variety: float = Field(0.5, ge=0, le=1)
+    """0 ranks by predicted likes alone. Higher values make lists differ more."""
     force: bool = False
     if_changed: bool = False
     keep: int = Field(3, ge=1, le=100)

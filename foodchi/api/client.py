@@ -204,6 +204,7 @@ class Client:
         level: Level | None = None,
         model: str | None = None,
         top: int | None = None,
+        variety: float | None = None,
         force: bool | None = None,
         if_changed: bool | None = None,
     ) -> pd.DataFrame:
@@ -214,7 +215,13 @@ class Client:
         from foodchi.api import training
 
         done = training.train(
-            self._for_job(site), level=level, model=model, top=top, force=force, if_changed=if_changed
+            self._for_job(site),
+            level=level,
+            model=model,
+            top=top,
+            variety=variety,
+            force=force,
+            if_changed=if_changed,
         )
         if done.failures:
             error = next(iter(done.failures.values()))
@@ -238,6 +245,7 @@ class Client:
         model: Names = (),
         ratings: bool = False,
         folds: int | None = None,
+        variety: float | None = None,
     ) -> pd.DataFrame:
         """Compare models on held-out stars, by their lists or by the `ratings` that they predict.
 
@@ -246,7 +254,12 @@ class Client:
         from foodchi.api.evaluation import RatingComparison, compare_models
 
         result = compare_models(
-            self._on(site), level=level, models=texts("model", model), ratings=ratings, folds=folds
+            self._on(site),
+            level=level,
+            models=texts("model", model),
+            ratings=ratings,
+            folds=folds,
+            variety=variety,
         )
         if isinstance(result, RatingComparison):
             frame, split = pd.DataFrame(map(dataclasses.asdict, result.models)), result.split

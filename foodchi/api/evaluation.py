@@ -49,17 +49,21 @@ def compare_models(
     models: Sequence[str] = (),
     ratings: bool = False,
     folds: int | None = None,
+    variety: float | None = None,
 ) -> ListComparison | RatingComparison:
     """Judge the models by their lists, or with `ratings` by the ratings that they predict."""
     if folds is not None and not ratings:
         raise BadInputError("--folds applies to rating error. Add --ratings, or leave it out.")
     if folds is not None and not 2 <= folds <= 100:
         raise BadInputError("--folds takes a number from 2 to 100.")
+    if variety is not None and ratings:
+        raise BadInputError("--variety applies to lists. Leave out either it or --ratings.")
+    settings = with_flags(config.train, variety=variety)
     for name in set(models) - {AUTO}:
         model_class(name)
     with _dataset(config, level) as (site, data):
         if not ratings:
-            return ListComparison(site, data.level, evaluate(data, models))
+            return ListComparison(site, data.level, evaluate(data, models, settings.variety))
         errors = rating_errors(data, models or RATING_MODELS, folds)
         return RatingComparison(site, data.level, f"{folds} folds" if folds else "80/10/10", errors)
 

@@ -1,5 +1,6 @@
 """Trains and publishes lists, and puts earlier ones back."""
 
+import logging
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Literal
@@ -8,10 +9,14 @@ from foodchi.api.jobs import reported
 from foodchi.api.opening import job_sites, one_site
 from foodchi.config import Config, with_flags
 from foodchi.db import lists
+from foodchi.db.engine import Database
+from foodchi.db.sites import Site, chosen
 from foodchi.errors import BadInputError, FoodchiError, NotFoundError
 
 if TYPE_CHECKING:
-    from foodchi.recommender.train import Outcome
+    from foodchi.recommender.train import NamedList, Outcome
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -40,13 +45,39 @@ def train(config: Config, **flags: object) -> Training:
             raise NotFoundError("The database is empty. Fill it with `foodchi import` or `foodchi crawl`.")
         for site in sites:
             try:
-                done.lists.extend(job.train(database, site, settings))
+                done.lists.extend(job.train(database, site, settings, _named_lists(config, database, site)))
             except FoodchiError as error:
                 # One site's trouble must not keep the others' lists stale.
                 done.failures[site.name] = error
     if not done.failures and all(outcome.status == "skipped" for outcome in done.lists):
         raise BadInputError(f"Nothing to train on. {done.lists[0].note}")
     return done
+
+
+def _named_lists(config: Config, database: Database, site: Site) -> "dict[str, NamedList]":
+    """A list is left out, with a warning, if its filter is understood only on other sites."""
+    from foodchi.lookup.filters import understand
+    from foodchi.recommender.train import NamedList
+
+    named = {}
+    with database.read() as connection:
+        for name, wanted in config.lists.items():
+            problems = {}
+            for each in (every := chosen(connection, None)):
+                try:
+                    recipe_filter = understand(
+                        connection, each, wanted.tags, wanted.without, wanted.max_minutes
+                    )
+                except FoodchiError as error:
+                    problems[each.name] = f"[lists.{name}]: {error}"
+                    continue
+                if each.name == site.name:
+                    named[name] = NamedList(recipe_filter, wanted.top)
+            if len(problems) == len(every):
+                raise BadInputError(problems[site.name])
+            if site.name in problems:
+                log.warning("%s gets no %s", site.name, problems[site.name])
+    return named
 
 
 def rollback(config: Config, level: Literal["dish", "recipe"] | None = None) -> list[RestoredLists]:

@@ -25,6 +25,10 @@ def evaluate(
         list[str] | None,
         typer.Option(metavar="NAME", help="A model to judge; may be repeated. [default: the usual ones]"),
     ] = None,
+    variety: Annotated[
+        float | None,
+        typer.Option(metavar="V", help="From 0 (accuracy alone) to 1 (lists differ most). [default: 0.5]"),
+    ] = None,
     ratings: Annotated[bool, typer.Option("--ratings", help="Judge predicted ratings, not lists.")] = False,
     folds: Annotated[
         int | None,
@@ -45,7 +49,9 @@ def evaluate(
     from foodchi.api.evaluation import RatingComparison, compare_models
 
     loaded = load_config(config, db, site)
-    result = compare_models(loaded, level=level, models=model or (), ratings=ratings, folds=folds)
+    result = compare_models(
+        loaded, level=level, models=model or (), ratings=ratings, folds=folds, variety=variety
+    )
     if isinstance(result, RatingComparison):
         _show_errors(result, as_json)
     else:

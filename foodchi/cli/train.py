@@ -29,6 +29,10 @@ def train(
         ),
     ] = None,
     top: Annotated[int | None, typer.Option(metavar="N", help="The length of a list. [default: 20]")] = None,
+    variety: Annotated[
+        float | None,
+        typer.Option(metavar="V", help="From 0 (accuracy alone) to 1 (lists differ most). [default: 0.5]"),
+    ] = None,
     force: Annotated[
         bool,
         typer.Option(
@@ -54,6 +58,7 @@ def train(
         level=level,
         model=model,
         top=top,
+        variety=variety,
         force=force or None,
         if_changed=if_changed or None,
     )

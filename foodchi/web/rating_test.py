@@ -7,7 +7,6 @@ import numpy as np
 from foodchi.errors import BadInputError
 from foodchi.recommender.data.dataset import Dataset
 from foodchi.recommender.evaluation.ratings import RatingError, rating_errors
-from foodchi.recommender.evaluation.splits import sample_users
 from foodchi.web import charts
 
 _MODELS = ("svd", "nmf")
@@ -27,7 +26,7 @@ class RatingTest:
 
 def run(data: Dataset) -> RatingTest | None:
     """Returns None if too few stars have a rating."""
-    sample = sample_users(data, _MAX_RATINGS)
+    sample = data.sample(_MAX_RATINGS)
     try:
         errors = rating_errors(sample, _MODELS)
     except BadInputError:

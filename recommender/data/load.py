@@ -1,8 +1,8 @@
-"""Reads a site's stars from the database into datasets."""
+"""Reads a site's stars and recipes from the database into datasets."""
 
 import time
-from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,18 +10,33 @@ import sqlalchemy as sa
 
 from foodchi.db.bulk import read_integers
 from foodchi.db.engine import Database
+from foodchi.db.filters import RecipeFilter
+from foodchi.db.lists import Level
 from foodchi.db.sites import Site
-from foodchi.db.tables.core import is_liked, is_starred, recipes, sites, stars, users
+from foodchi.db.tables.core import is_available, is_liked, is_starred, recipes, sites, stars, users
 from foodchi.db.tables.dishes import dishes, recipe_dishes
-from foodchi.recommender.arrays import Floats, Ints
-from foodchi.recommender.data.dataset import Dataset, ItemTexts, Level, Stars
+from foodchi.db.tables.ingredients import is_current, recipe_ingredients
+from foodchi.db.tables.lists import model_runs
+from foodchi.recommender.arrays import NO_ITEM, Bools, Floats, Ints
+from foodchi.recommender.data.catalogue import UNKNOWN_DIETS, Catalogue, ItemTexts
+from foodchi.recommender.data.dataset import Dataset, Stars, merged
+
+NEW_DAYS = 30
+"""A recipe is new for this long."""
 
 _USERS_PER_READ = 100_000
 _RATING_STEPS = 1000
 _SECONDS_A_DAY = 86_400
-# Flags in the low bits of each star's recipe id, which spare reading a column for each.
+# These flags ride in the low bits of each star's recipe id, which spares reading a column for each.
 _LIKED, _RATED, _DATED, _FLAG_SPAN = 1, 2, 4, 8
 _NO_DISH, _NOT_MAPPED = 0, -1
+
+star_time = sa.func.coalesce(stars.c.starred_at, stars.c.first_seen_at)
+
+_base_dishes = dishes.alias("base_dishes")
+_with_dishes = recipes.outerjoin(recipe_dishes, recipe_dishes.c.recipe_id == recipes.c.id).outerjoin(
+    dishes, dishes.c.id == recipe_dishes.c.dish_id
+)
 
 
 @dataclass(frozen=True)
@@ -42,54 +57,125 @@ class Snapshot:
 
     @cached_property
     def dishes(self) -> Dataset:
-        dish_ids = np.unique(self.dish_of_recipe[self.dish_of_recipe > _NO_DISH])
+        dish_ids, dish_index = self._dish_index
         of_dishes = self.recipes.stars
-        if (self.dish_of_recipe <= _NO_DISH).any():
-            of_dishes = of_dishes[self.dish_of_recipe[of_dishes.items] > _NO_DISH]
-        items = np.searchsorted(dish_ids, self.dish_of_recipe).astype(np.int32)[of_dishes.items]
-        return Dataset.from_stars(
-            "dish",
-            self.recipes.user_ids,
-            dish_ids,
-            Stars(of_dishes.users, items, of_dishes.ratings, of_dishes.times, of_dishes.liked),
-            cache(partial(_texts, self.database, _dish_texts(self.site), dish_ids)),
-        )
+        if (dish_index == NO_ITEM).any():
+            of_dishes = of_dishes[(dish_index != NO_ITEM)[of_dishes.items]]
+        of_dishes = replace(of_dishes, items=dish_index[of_dishes.items])
+        return Dataset.from_stars("dish", self.recipes.user_ids, self._dish_catalogue(dish_ids), of_dishes)
 
+    def forget_dishes(self) -> None:
+        """Free the memory of `dishes`. They are worked out again if they are needed."""
+        vars(self).pop("dishes", None)
+
+    @cached_property
+    def ranked_recipes(self) -> Ints:
+        """The indices of the recipes that have a dish, in order of dish and then best first.
+
+        The best recipe is an available one, with the most likes net of dislikes.
+        """
+        data = self.recipes
+        disliked = data.stars[~data.stars.liked]
+        merit = data.by_item(lambda part: data.trust[part.users])
+        merit -= np.bincount(disliked.items, data.trust[disliked.users], data.n_items)
+        order = np.lexsort((-merit, ~data.catalogue.available, self.dish_of_recipe))
+        return order[self.dish_of_recipe[order] > _NO_DISH]
+
+    @cached_property
     def best_recipes(self) -> Ints:
-        """For each of the dishes, the key of its recipe with the most likes net of low ratings."""
-        merit = 2 * self.recipes.popularity - np.bincount(
-            self.recipes.stars.items, minlength=self.recipes.n_items
+        """The index of each dish's best recipe."""
+        ranked = self.ranked_recipes
+        return ranked[np.searchsorted(self.dish_of_recipe[ranked], self._dish_index[0])]
+
+    def dishes_with(self, chosen_recipes: Bools) -> Bools:
+        """Whether each dish has any of the chosen recipes."""
+        dish_ids, dish_index = self._dish_index
+        return np.bincount(dish_index[chosen_recipes & (dish_index != NO_ITEM)], minlength=len(dish_ids)) > 0
+
+    @cached_property
+    def _dish_index(self) -> tuple[Ints, Ints]:
+        """The keys of the dishes, and the index among them of each recipe's dish."""
+        has_dish = self.dish_of_recipe > _NO_DISH
+        dish_ids = np.unique(self.dish_of_recipe[has_dish])
+        index = np.where(has_dish, np.searchsorted(dish_ids, self.dish_of_recipe), NO_ITEM)
+        return dish_ids, index.astype(np.int32)
+
+    def _dish_catalogue(self, dish_ids: Ints) -> Catalogue:
+        """A dish is as old as its oldest recipe, and takes its ingredients from its first that has any."""
+        of_recipes, dish_index = self.recipes.catalogue, self._dish_index[1]
+        unlisted = [not ingredients for ingredients in of_recipes.texts.ingredients]
+        by_dish = np.lexsort((unlisted, dish_index))
+        examples = by_dish[np.searchsorted(dish_index[by_dish], np.arange(len(dish_ids)))]
+        published = np.full(len(dish_ids) + 1, np.inf)  # The spare last entry takes recipes with no dish.
+        np.minimum.at(published, dish_index, np.nan_to_num(of_recipes.published, nan=-np.inf))
+        return Catalogue(
+            dish_ids,
+            available=self.dishes_with(of_recipes.available),
+            bases=of_recipes.bases[examples],
+            broken_diets=of_recipes.broken_diets[examples],
+            published=np.where(np.isfinite(published), published, np.nan)[:-1],
+            just_added=~self.dishes_with(~of_recipes.just_added),
+            load_texts=partial(_dish_texts, of_recipes, examples),
         )
-        order = np.lexsort((-merit, self.dish_of_recipe))
-        return self.recipes.item_ids[order[np.searchsorted(self.dish_of_recipe[order], self.dishes.item_ids)]]
 
 
 def load_site(database: Database, site: Site) -> Snapshot:
     with database.read() as connection:
-        recipe_ids, dish_ids = _read_recipes(connection, site)
+        catalogue, dish_ids = _read_recipes(connection, database, site)
         [user_ids] = read_integers(connection, sa.select(users.c.id).where(users.c.site_id == site.id))
         user_ids.sort()
-        user_index, recipe_index = _index_by_key(user_ids), _index_by_key(recipe_ids)
+        user_index, recipe_index = _index_by_key(user_ids), _index_by_key(catalogue.ids)
         parts = [
             _read_stars(connection, site, user_ids[start : start + _USERS_PER_READ], user_index, recipe_index)
             for start in range(0, len(user_ids), _USERS_PER_READ)
         ]
     found = Stars.joined(parts)
-    has_stars = np.bincount(found.users, minlength=len(user_ids)) > 0
+    has_stars = np.zeros(len(user_ids), bool)
+    has_stars[found.users] = True
     found.users[:] = (np.cumsum(has_stars, dtype=np.int32) - 1)[found.users]
-    texts = cache(partial(_texts, database, _recipe_texts(site), recipe_ids))
-    dataset = Dataset.from_stars("recipe", user_ids[has_stars], recipe_ids, found, texts)
-    return Snapshot(database, site, dataset, dish_ids)
+    return Snapshot(database, site, Dataset("recipe", user_ids[has_stars], catalogue, found), dish_ids)
 
 
-def _read_recipes(connection: sa.Connection, site: Site) -> tuple[Ints, Ints]:
-    dish = sa.case(
-        (recipe_dishes.c.recipe_id.is_(None), _NOT_MAPPED),
-        else_=sa.func.coalesce(recipe_dishes.c.dish_id, _NO_DISH),
+def passing_items(connection: sa.Connection, site: Site, level: Level, recipe_filter: RecipeFilter) -> Ints:
+    """The keys of the available recipes that pass the filter, or of their dishes."""
+    query = sa.select(recipes.c.id)
+    if level == "dish":
+        query = sa.select(recipe_dishes.c.dish_id).where(recipe_dishes.c.recipe_id == recipes.c.id)
+    return read_integers(connection, query.where(recipes.c.site_id == site.id, recipe_filter.condition()))[0]
+
+
+def days(seconds: Ints | Floats) -> Floats:
+    """Stored times as days since 1970. A date in the future is a mistake, so it becomes unknown."""
+    return np.where(seconds > time.time() + 2 * _SECONDS_A_DAY, np.nan, seconds / _SECONDS_A_DAY)
+
+
+def _read_recipes(connection: sa.Connection, database: Database, site: Site) -> tuple[Catalogue, Ints]:
+    first_lists = sa.select(sa.func.min(model_runs.c.trained_at)).where(model_runs.c.site_id == site.id)
+    lately = max(connection.scalar(first_lists) or 2**62, time.time() - NEW_DAYS * _SECONDS_A_DAY)
+    query = sa.select(
+        recipes.c.id,
+        sa.case(
+            (recipe_dishes.c.recipe_id.is_(None), _NOT_MAPPED), else_=sa.func.coalesce(dishes.c.id, _NO_DISH)
+        ),
+        sa.func.coalesce(dishes.c.base_id, dishes.c.id, _NO_DISH),
+        sa.case((is_available(), 1), else_=0),
+        sa.func.coalesce(recipe_ingredients.c.ruled_out, UNKNOWN_DIETS),
+        sa.func.coalesce(recipes.c.published_at, 0),
+        sa.case((recipes.c.added_at >= int(lately), 1), else_=0),
+    ).select_from(_with_dishes.outerjoin(recipe_ingredients, is_current))
+    columns = np.array(read_integers(connection, query.where(recipes.c.site_id == site.id)))
+    ids, dish_ids, base_ids, available, diets, published, added = columns[:, np.argsort(columns[0])].copy()
+    bases = np.unique_inverse(np.append(base_ids, _NO_DISH)).inverse_indices[:-1] - 1
+    catalogue = Catalogue(
+        ids,
+        available=available > 0,
+        bases=bases.astype(np.int32),
+        broken_diets=diets,
+        published=np.where(published == 0, np.nan, days(published)),
+        just_added=added > 0,
+        load_texts=partial(_recipe_texts, database, site, ids),
     )
-    recipe_ids, dish_ids = read_integers(connection, _of_recipes(site, recipes.c.id, dish))
-    order = np.argsort(recipe_ids)
-    return recipe_ids[order], dish_ids[order]
+    return catalogue, dish_ids
 
 
 def _index_by_key(keys: Ints) -> Ints:
@@ -102,8 +188,8 @@ def _index_by_key(keys: Ints) -> Ints:
 def _read_stars(
     connection: sa.Connection, site: Site, user_ids: Ints, user_index: Ints, recipe_index: Ints
 ) -> Stars:
-    when = sa.func.coalesce(stars.c.starred_at, stars.c.first_seen_at)
-    flags = [(is_liked, _LIKED), (stars.c.rating.is_not(None), _RATED), (when.is_not(None), _DATED)]
+    """The stars of these users, sorted by user and then recipe."""
+    flags = [(is_liked, _LIKED), (stars.c.rating.is_not(None), _RATED), (star_time.is_not(None), _DATED)]
     query = sa.select(stars.c.user_id).join_from(sites, stars, sa.true())
     query = query.where(
         sites.c.id == site.id, is_starred, stars.c.user_id.between(*user_ids[[0, -1]].tolist())
@@ -111,70 +197,57 @@ def _read_stars(
     if user_ids[-1] - user_ids[0] >= len(user_ids):
         # The gaps may be another site's users.
         query = query.where(sa.exists().where(users.c.id == stars.c.user_id, users.c.site_id == site.id))
-    if connection.scalar(query.where(sa.func.coalesce(stars.c.rating, when).is_not(None)).limit(1)):
+    has_details = sa.func.coalesce(stars.c.rating, star_time).is_not(None) | stars.c.disliked
+    if connection.scalar(query.where(has_details).limit(1)):
         query = query.add_columns(
             sum((sa.case((test, flag), else_=0) for test, flag in flags), stars.c.recipe_id * _FLAG_SPAN),
             sa.cast(stars.c.rating * _RATING_STEPS, sa.BigInteger),
-            when,
+            star_time,
         )
         # NULLs are skipped, so the last two arrays hold values only for the stars flagged as having them.
         user, flagged, ratings, seconds = read_integers(connection, query)
     else:  # With no flags to work out, the read is quicker even after the check above.
         user, recipe = read_integers(connection, query.add_columns(stars.c.recipe_id))
         flagged, ratings, seconds = recipe * _FLAG_SPAN + _LIKED, user[:0], user[:0]
-    days = seconds / _SECONDS_A_DAY
-    # A date in the future is a mistake, and would make every other star look ancient.
-    days[days > time.time() / _SECONDS_A_DAY + 2] = np.nan
-    return Stars(
+    found = Stars(
         user_index[user],
         recipe_index[flagged // _FLAG_SPAN],
-        _spread(ratings / _RATING_STEPS, flagged & _RATED, np.float32),
-        _spread(days, flagged & _DATED, np.float64),
+        _spread(ratings / _RATING_STEPS, flagged & _RATED),
+        _spread(days(seconds), flagged & _DATED),
         (flagged & _LIKED) > 0,
     )
+    if (found.users[1:] < found.users[:-1]).any():
+        found = found[np.argsort(found.users, kind="stable")]
+    return merged(found, "recipe")
 
 
-def _spread(values: Floats, present: Ints, kind: type[np.floating[Any]]) -> Floats:
-    spread = np.full(len(present), np.nan, kind)
+def _spread(values: Floats, present: Ints) -> Floats:
+    spread = np.full(len(present), np.nan, np.float32)
     spread[present > 0] = values
     return spread
 
 
-def _of_recipes(site: Site, *columns: sa.ColumnElement[Any]) -> sa.Select[*tuple[Any, ...]]:
-    mapped = recipes.outerjoin(recipe_dishes, recipe_dishes.c.recipe_id == recipes.c.id)
-    return sa.select(*columns).select_from(mapped).where(recipes.c.site_id == site.id)
+def _recipe_texts(database: Database, site: Site, recipe_ids: Ints) -> ItemTexts:
+    def text(column: sa.ColumnElement[Any]) -> sa.ColumnElement[str]:
+        return sa.func.coalesce(column, "", type_=sa.Text)
 
+    def names(dish: sa.FromClause) -> sa.ColumnElement[str]:
+        return text(dish.c.name) + " " + text(sa.func.nullif(dish.c.name_en, dish.c.name))
 
-def _recipe_texts(site: Site) -> sa.Select[*tuple[Any, ...]]:
-    columns = (recipes.c.id, recipes.c.title, recipes.c.ingredients, dishes.c.family)
-    return _of_recipes(site, *columns).outerjoin(dishes, dishes.c.id == recipe_dishes.c.dish_id)
-
-
-def _dish_texts(site: Site) -> sa.Select[*tuple[Any, ...]]:
-    """A dish takes the ingredients of its first recipe that lists any, so that stars play no part in it."""
-    first_listed = sa.func.min(sa.case((recipes.c.ingredients.is_not(None), recipes.c.id)))
-    examples = (
-        _of_recipes(site, recipe_dishes.c.dish_id, first_listed.label("recipe_id"))
-        .group_by(recipe_dishes.c.dish_id)
-        .subquery()
-    )
-    translation = sa.func.coalesce(" " + sa.func.nullif(dishes.c.name_en, dishes.c.name, type_=sa.Text), "")
-    return sa.select(
-        dishes.c.id, dishes.c.name + translation, recipes.c.ingredients, dishes.c.family
-    ).select_from(
-        examples.join(dishes, dishes.c.id == examples.c.dish_id).outerjoin(
-            recipes, recipes.c.id == examples.c.recipe_id
-        )
-    )
-
-
-def _texts(database: Database, query: sa.Select[*tuple[Any, ...]], item_ids: Ints) -> ItemTexts:
-    texts = ItemTexts.blank(len(item_ids))
-    index = {key: at for at, key in enumerate(item_ids.tolist())}
+    columns = (recipes.c.title, recipes.c.ingredients, dishes.c.family)
+    query = sa.select(
+        recipes.c.id, *map(text, columns), names(dishes) + " " + names(_base_dishes), text(recipes.c.tags)
+    ).select_from(_with_dishes.outerjoin(_base_dishes, _base_dishes.c.id == dishes.c.base_id))
     with database.read() as connection:
-        for key, title, ingredients, family in connection.execute(query):
-            # This is a later moment than the stars were read at, and may have further items.
-            if (at := index.get(key)) is not None:
-                texts.titles[at], texts.ingredients[at] = title or "", ingredients or ""
-                texts.families[at] = family or ""
-    return texts
+        rows = {row[0]: row for row in connection.execute(query.where(recipes.c.site_id == site.id)).all()}
+    # The texts are read later than the stars were, so recipes may have come or gone.
+    blank = ("",) * len(query.selected_columns)
+    in_order = [tuple(rows.get(key, blank)) for key in recipe_ids.tolist()]
+    return ItemTexts(*([row[at] for row in in_order] for at in range(1, len(blank))))
+
+
+def _dish_texts(of_recipes: Catalogue, examples: Ints) -> ItemTexts:
+    texts = ItemTexts(
+        *([column[at] for at in examples.tolist()] for column in vars(of_recipes.texts).values())
+    )
+    return replace(texts, titles=texts.dishes)

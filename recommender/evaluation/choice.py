@@ -1,19 +1,18 @@
-"""Which model a run trains: the named one, the one that `auto` chose lately, or the winner of a contest."""
+"""Which model a run trains: the named one, the one that `auto` chose lately, or a newly selected one."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
 from foodchi.db.lists import Live
 from foodchi.recommender.data.dataset import Dataset
-from foodchi.recommender.models import AUTO
+from foodchi.recommender.learned import Learned
+from foodchi.recommender.models import AUTO, MODELS, model_class
 from foodchi.recommender.settings import TrainSettings
+from foodchi.recommender.storage import Storable
 
 if TYPE_CHECKING:
     from foodchi.recommender.evaluation.selection import Trial
-
-MUCH_CHANGE = 0.25
-"""The growth or loss of likes since the last contest that calls for another."""
 
 
 @dataclass(frozen=True)
@@ -24,31 +23,61 @@ class Choice:
     searched_at: float | None = None
     searched_likes: int | None = None
     trials: "list[Trial]" = field(default_factory=list)
+    memo: Storable | None = None
+    """What the model has already learned."""
+    routine: bool = False
+    """True if the choice and the memo are the live version's."""
 
 
-def choose_model(data: Dataset, live: Live | None, settings: TrainSettings) -> Choice:
+def choose_model(
+    data: Dataset, live: Live | None, learned: Learned | None, settings: TrainSettings
+) -> Choice:
+    if live and not _is_known(live):
+        live = None
+    if live and learned and learned.is_current(data.n_likes, settings.search_every):
+        if settings.model == live.model:
+            return Choice(live.model, memo=learned.memo, routine=True)
+        if settings.model == AUTO and _still_stands(live, learned, settings):
+            note = f"Models were last compared on {time.strftime('%Y-%m-%d', time.gmtime(live.searched_at))}."
+            return Choice(
+                live.model,
+                live.params,
+                note,
+                live.searched_at,
+                live.searched_likes,
+                memo=learned.memo,
+                routine=True,
+            )
     if settings.model != AUTO:
         return Choice(settings.model)
-    if live and not settings.force and _still_stands(live, data, settings):
-        day = time.strftime("%Y-%m-%d", time.gmtime(live.searched_at))
-        note = f"Models were last compared on {day}."
-        return Choice(live.model, live.params, note, live.searched_at, live.searched_likes)
 
-    from foodchi.recommender.evaluation.selection import choose
+    from foodchi.recommender.evaluation.selection import select_model
 
-    # Popularity that never won a contest has no title to defend.
-    defends = live and (live.searched_at is not None or live.model != "popular")
-    contest = choose(data, (live.model, live.params) if live and defends else None, settings.top)
-    winner = contest.winner
+    # A model that `auto` only fell back on, for lack of data, is not favoured as the incumbent.
+    incumbent = (live.model, live.params) if live and (live.searched_at or not live.note) else None
+    selection = select_model(data, incumbent, settings.top, settings.variety)
+    winner = selection.winner
     if winner.ndcg is None:
-        return Choice(winner.model, winner.params, contest.note)
+        return Choice(winner.model, winner.params, selection.note)
     return Choice(
-        winner.model, winner.params, contest.note, time.time(), data.liked.nnz, list(contest.trials)
+        winner.model,
+        winner.params,
+        selection.note,
+        time.time(),
+        data.n_likes,
+        selection.trials,
+        selection.memo,
     )
 
 
-def _still_stands(live: Live, data: Dataset, settings: TrainSettings) -> bool:
-    if live.searched_at is None or live.searched_likes is None:
+def _is_known(live: Live) -> bool:
+    """Whether this release still has the live model and all of its settings."""
+    return live.model in MODELS and set(live.params) <= {
+        each.name for each in fields(model_class(live.model).defaults)
+    }
+
+
+def _still_stands(live: Live, learned: Learned, settings: TrainSettings) -> bool:
+    if live.searched_at is None or learned.variety != settings.variety:
         return False
-    recent = time.time() - live.searched_at < settings.search_every.total_seconds()
-    return recent and abs(data.liked.nnz - live.searched_likes) < MUCH_CHANGE * live.searched_likes
+    return time.time() - live.searched_at < settings.search_every.total_seconds()

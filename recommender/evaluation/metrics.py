@@ -9,9 +9,12 @@ import numpy as np
 
 from foodchi.recommender.arrays import NO_ITEM, Bools, Floats, Ints
 from foodchi.recommender.evaluation.splits import Split
+from foodchi.recommender.matrices import largest
 
 CUT = 10
 """Lists are judged on this many ranks."""
+HEAD_ITEMS = 100
+"""All but this many best-liked items are the tail."""
 RESAMPLES = 1000
 COVERAGE_RESAMPLES = 200
 
@@ -25,8 +28,8 @@ class Estimate(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Judged:
-    """Lists, one row for each user of `split`. The figures that are arrays have one entry for each user."""
+class Metrics:
+    """The figures of lists with a row for each user of `split`. An array has an entry for each user."""
 
     split: Split
     items: Ints
@@ -45,6 +48,25 @@ class Judged:
         return gains
 
     @property
+    def tail_ndcg(self) -> Floats:
+        """The part of NDCG that comes from hits outside the best-liked items."""
+        ranks = self.items.shape[1]
+        in_tail = ~np.isin(self.items, largest(self.split.train.popularity, HEAD_ITEMS))
+        gains: Floats = (
+            (self.hits & in_tail) @ _discounts(ranks) / ideal_gain(self.split.wanted_counts, ranks)
+        )
+        return gains
+
+    @property
+    def overlap(self) -> Floats:
+        """The share of a user's list that is also in another user's, averaged over the others."""
+        listed = self.items != NO_ITEM
+        others = np.bincount(self.items[listed], minlength=self.split.train.n_items) - 1
+        shared = (others[self.items] * listed).sum(axis=1) / max(len(self.items) - 1, 1)
+        shares: Floats = shared / np.maximum(listed.sum(axis=1), 1)
+        return shares
+
+    @property
     def recall(self) -> Floats:
         shares: Floats = self.hits.sum(axis=1) / self.split.wanted_counts
         return shares
@@ -55,9 +77,9 @@ class Judged:
 
     @property
     def novelty(self) -> Floats:
-        """The mean surprise of a list's items, in bits: 1 if half the users like them, 10 if one in 1,024."""
+        """How little known a list's items are, in bits: 1 if half the users like them, 10 if one in 1,024."""
         train, listed = self.split.train, self.items != NO_ITEM
-        users = np.count_nonzero(np.diff(train.liked.indptr))
+        users = np.count_nonzero(train.activity)
         bits = np.log2(users / np.maximum(train.popularity, 1))
         means: Floats = (bits[self.items] * listed).sum(axis=1) / np.maximum(listed.sum(axis=1), 1)
         return means
@@ -86,7 +108,7 @@ def mean_estimate(values: Floats) -> Estimate:
 
 
 def beats(one: Floats, other: Floats) -> bool:
-    """Whether `one` is higher beyond doubt. Both have a figure for each of the same users."""
+    """Whether `one` is significantly higher. Both have a figure for each of the same users."""
     return mean_estimate(one - other).low > 0
 
 

@@ -16,7 +16,7 @@ from foodchi.recommender.remarks import logged_remarks
 CONSTANT = "mean"
 RATING_MODELS = ("svd", "nmf", "user-knn", "item-knn")
 CLOSE = 0.05
-FEWEST_RATINGS = 20
+MIN_RATINGS = 20
 BINS = 40
 
 _TRAINING, _TEST, _VALIDATION = range(3)
@@ -53,7 +53,7 @@ def rating_errors(
         if name not in RATING_MODELS:
             raise BadInputError(f"{name!r} predicts no ratings. Choose from: {', '.join(RATING_MODELS)}.")
     rated = data.subset(np.isfinite(data.stars.ratings))
-    needed = max(FEWEST_RATINGS, folds or 0)
+    needed = max(MIN_RATINGS, folds or 0)
     if len(rated.stars) < needed:
         raise BadInputError(
             f"Too few {data.level} ratings to judge by ({len(rated.stars)}, and {needed} are needed). "

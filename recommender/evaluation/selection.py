@@ -1,4 +1,4 @@
-"""The `auto` model: a contest between tuned models on held-out stars."""
+"""The `auto` model: it tunes each model on held-out stars, and selects the one whose lists are best."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,25 +9,30 @@ import numpy as np
 from foodchi import progress
 from foodchi.recommender.arrays import Floats
 from foodchi.recommender.data.dataset import Dataset
-from foodchi.recommender.evaluation.metrics import CUT, Judged, beats, mean_estimate
-from foodchi.recommender.evaluation.splits import Split, at_random, hold_out, sample_users
+from foodchi.recommender.evaluation.metrics import CUT, Metrics, beats, mean_estimate
+from foodchi.recommender.evaluation.splits import Split, at_random, hold_out
 from foodchi.recommender.models import model_class
-from foodchi.recommender.ranking.topn import top_n
+from foodchi.recommender.ranking.batch import build_recommender, top_n
+from foodchi.recommender.ranking.scorers import Popularity, Scorer
+from foodchi.recommender.ranking.variety import allowed_overlap
+from foodchi.recommender.storage import Storable
 
 BASELINE = "popular"
-ENTRANTS = (BASELINE, "trending", "item-knn", "ease", "als", "hybrid")
+COMPARED_MODELS = (BASELINE, "trending", "item-knn", "ease", "als", "hybrid")
 
-FEWEST_USERS = 8
+MIN_USERS = 8
 """With fewer users to test than this, no comparison means anything."""
-MOST_USERS = 10_000
-MOST_STARS = 1_500_000
-"""Larger data is judged on a sample of its users."""
-ENOUGH_TESTS, MOST_REPLAYS = 3000, 3
+MAX_USERS = 10_000
+MIN_STARS, STARS_AN_ITEM, MAX_STARS = 300_000, 20, 3_000_000
+"""Large data is judged on a sample of users, which holds this many stars for each item, within bounds."""
+ENOUGH_TESTS, MAX_REPEATS = 3000, 3
 """A random split of fewer users is too noisy alone, so the tuned models are tried again on further ones."""
 TIE_MARGIN = 0.01
 """The share of NDCG that wider coverage may cost."""
-TUNING_SECONDS = 4.0
-"""For each model, by `_rough_seconds`. It is never read from a clock, so that a contest can be repeated."""
+OVERLAP_TOLERANCE = 1.25
+"""A model whose lists overlap more than this many times what the variety allows is passed over."""
+TUNING_SECONDS = 1.5
+"""The budget for each model, by `_rough_seconds`. No clock is read, so that a selection can be repeated."""
 
 Params = dict[str, Any]
 
@@ -42,93 +47,122 @@ class Trial:
     ndcg_low: float | None = None
     ndcg_high: float | None = None
     coverage: float | None = None
+    overlap: float | None = None
+    tail_ndcg: float | None = None
 
 
 @dataclass(frozen=True)
-class Contest:
+class Selection:
     winner: Trial
     trials: list[Trial]
     """One for each model, the winner among them."""
     note: str
+    memo: Storable | None = None
+    """What the winner learned in its trial, if that holds for the whole data too."""
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class Result:
+    """A model that was fitted on the training part of a split, and tested on the rest."""
+
     model: str
     params: Params
     personal: bool
-    judged: Judged
+    metrics: Metrics
     user_ndcg: Floats
-    """As in `judged`, but for a tuned model without the luck of its best setting."""
+    """As in `metrics`, but for a tuned model without the luck of its best setting."""
+    memo: Storable | None = None
 
     @property
     def ndcg(self) -> float:
         return float(self.user_ndcg.mean())
 
     def trial(self) -> Trial:
-        return Trial(self.model, self.params, *mean_estimate(self.user_ndcg), self.judged.coverage)
+        metrics = self.metrics
+        shares = metrics.coverage, float(metrics.overlap.mean()), float(metrics.tail_ndcg.mean())
+        return Trial(self.model, self.params, *mean_estimate(self.user_ndcg), *shares)
 
 
-def choose(data: Dataset, incumbent: tuple[str, Params] | None = None, top: int = CUT) -> Contest:
-    """Pick a model and its settings for lists of length `top`. The caller fits it again on all the data."""
+def select_model(
+    data: Dataset, incumbent: tuple[str, Params] | None = None, top: int = CUT, variety: float = 0.0
+) -> Selection:
+    """Pick a model and its settings by lists made as they would be published. The caller fits it again."""
     split = trial_split(data)
-    if len(split.users) < FEWEST_USERS:
-        fallback = Trial(BASELINE, model_class(BASELINE)().params)
-        return Contest(fallback, [fallback], f"{too_little(split)}, so the lists go by popularity.")
+    if len(split.users) < MIN_USERS:
+        name = "hybrid" if data.n_likes else "content"
+        fallback = Trial(name, model_class(name)().params)
+        return Selection(fallback, [fallback], f"{too_little(split)}, so the lists come from {name}.")
 
     ranks = min(top, CUT)
-    count = 0 if split.cutoff is not None else min(ENOUGH_TESTS // len(split.users), MOST_REPLAYS)
-    replays = [at_random(sample_users(data, MOST_STARS), MOST_USERS, seed) for seed in range(1, count + 1)]
-    entries = []
-    names = [name for name in ENTRANTS if model_class(name).grid(split.train)]
+    count = 0 if split.cutoff is not None else min(ENOUGH_TESTS // len(split.users), MAX_REPEATS)
+    repeats = [at_random(_sample(data), MAX_USERS, seed) for seed in range(1, count + 1)]
+    results = []
+    names = [name for name in COMPARED_MODELS if model_class(name).grid(split.train)]
     with progress.task(f"Comparing {data.level} models", len(names)) as task:
         for name in names:
             task.update(note=name)
-            entries.append(_replayed(tune(name, split, ranks), replays, ranks))
+            results.append(_repeated(tune(name, split, ranks, variety), repeats, ranks, variety))
             task.advance()
     holder = None
     if incumbent is not None:
-        holder = _find(entries, *incumbent) or _replayed(enter(*incumbent, split, ranks), replays, ranks)
-    winner, reason = decide(entries, holder)
-    trials = {entry.model: entry.trial() for entry in [*entries, *filter(None, [holder]), winner]}
-    return Contest(trials[winner.model], list(trials.values()), f"{winner.model} {reason}, on {split}.")
+        holder = _find(results, *incumbent)
+        holder = holder or _repeated(try_model(*incumbent, split, ranks, variety), repeats, ranks, variety)
+    max_overlap = OVERLAP_TOLERANCE * allowed_overlap(split.train, variety) * CUT / ranks
+    winner, reason = decide(results, holder, max_overlap)
+    trials = {result.model: result.trial() for result in [*results, *filter(None, [holder]), winner]}
+    # Weights that were learned before a split by time have not seen the latest stars.
+    memo = winner.memo if split.cutoff is None else None
+    return Selection(
+        trials[winner.model], list(trials.values()), f"{winner.model} {reason}, on {split}.", memo
+    )
 
 
-def decide(entries: Sequence[Entry], incumbent: Entry | None = None) -> tuple[Entry, str]:
-    """The winner, and why. Only an entry that beats the incumbent beyond doubt can take its place."""
+def decide(
+    results: Sequence[Result], incumbent: Result | None = None, max_overlap: float = 1.0
+) -> tuple[Result, str]:
+    """The winner, and why. Only a model that is significantly better than the incumbent can replace it."""
+    most_accurate = max(results, key=lambda result: result.ndcg)
+    if any(result.metrics.overlap.mean() <= max_overlap for result in results):
+        results = [result for result in results if result.metrics.overlap.mean() <= max_overlap]
+        incumbent = incumbent if incumbent and incumbent.metrics.overlap.mean() <= max_overlap else None
     if incumbent is not None:
-        entries = [entry for entry in entries if beats(entry.user_ndcg, incumbent.user_ndcg)]
-        if not entries:
+        results = [result for result in results if beats(result.user_ndcg, incumbent.user_ndcg)]
+        if not results:
             return incumbent, "stays, since no model clearly beat it"
-    best = max(entries, key=lambda entry: entry.ndcg)
-    tied = [entry for entry in entries if not beats(best.user_ndcg, entry.user_ndcg)]
-    tied = [entry for entry in tied if entry.personal] or tied
+    best = max(results, key=lambda result: result.ndcg)
+    tied = [result for result in results if not beats(best.user_ndcg, result.user_ndcg)]
+    tied = [result for result in tied if result.personal] or tied
     # On few users nearly everything ties, and the widest coverage alone would reward the noisiest lists.
-    bar = (1 - TIE_MARGIN) * max(entry.ndcg for entry in tied)
-    close = [entry for entry in tied if entry.ndcg >= bar]
-    winner = max(close, key=lambda entry: (entry.judged.coverage, entry.ndcg))
-    return winner, "ranked best" if winner is best else f"tied with {best.model} and is more personal"
+    bar = (1 - TIE_MARGIN) * max(result.ndcg for result in tied)
+    close = [result for result in tied if result.ndcg >= bar]
+    winner = max(close, key=lambda result: (result.metrics.coverage, result.ndcg))
+    if winner is not best:
+        return winner, f"tied with {best.model} and is more personal"
+    return (
+        winner,
+        "ranked best" if best is most_accurate else "ranked best of those whose lists differ enough",
+    )
 
 
 def trial_split(data: Dataset) -> Split:
-    return hold_out(sample_users(data, MOST_STARS), MOST_USERS)
+    return hold_out(_sample(data), MAX_USERS)
 
 
 def too_little(split: Split) -> str:
-    return f"Too little data to compare models ({len(split.users)} users to test, {FEWEST_USERS} needed)"
+    return f"Too little data to compare models ({len(split.users)} users to test, {MIN_USERS} needed)"
 
 
-def tune(name: str, split: Split, ranks: int = CUT) -> Entry:
+def tune(name: str, split: Split, ranks: int = CUT, variety: float = 0.0) -> Result:
     """The best of as many settings as the model can afford.
 
     Each half of the users is scored under the setting that the other half would choose. Otherwise the model
     with the most settings would win by chance.
     """
-    tried = [enter(name, params, split, ranks) for params in settings_to_try(name, split.train)]
-    by_setting = np.array([entry.user_ndcg for entry in tried])
+    tried = [try_model(name, params, split, ranks, variety) for params in settings_to_try(name, split.train)]
+    by_setting = np.array([result.user_ndcg for result in tried])
     odd = np.arange(len(split.users)) % 2 == 1
     for_odd, for_even = (by_setting[by_setting[:, half].sum(axis=1).argmax()] for half in (~odd, odd))
-    return replace(max(tried, key=lambda entry: entry.ndcg), user_ndcg=np.where(odd, for_odd, for_even))
+    return replace(max(tried, key=lambda result: result.ndcg), user_ndcg=np.where(odd, for_odd, for_even))
 
 
 def settings_to_try(name: str, data: Dataset) -> list[Params]:
@@ -136,28 +170,35 @@ def settings_to_try(name: str, data: Dataset) -> list[Params]:
     return model_class(name).grid(data)[:tries] or [{}]
 
 
-def enter(name: str, params: Params, split: Split, ranks: int = CUT) -> Entry:
-    """Fit a model on the training part, and judge its lists on the rest."""
+def try_model(name: str, params: Params, split: Split, ranks: int = CUT, variety: float = 0.0) -> Result:
     model = model_class(name)(**params)
-    scores = model.fit(split.train)
-    lists = top_n(scores, split.train, ranks, split.users)
-    judged = Judged(split, lists.items)
-    return Entry(name, model.params, scores.personal, judged, judged.ndcg)
+    scorer = model.fit(split.train)
+    metrics = measure(scorer, split, ranks, variety)
+    return Result(name, model.params, not isinstance(scorer, Popularity), metrics, metrics.ndcg, model.memo)
 
 
-def _replayed(entry: Entry, splits: Sequence[Split], ranks: int) -> Entry:
-    """Each user's NDCG becomes their mean over its own split and those of `splits` that test them."""
-    first = entry.judged.split
+def measure(scorer: Scorer, split: Split, ranks: int = CUT, variety: float = 0.0) -> Metrics:
+    recommender = build_recommender(scorer, split.train, variety, top=ranks)
+    return Metrics(split, top_n(recommender, split.train, ranks, split.users).items)
+
+
+def _sample(data: Dataset) -> Dataset:
+    return data.sample(int(np.clip(STARS_AN_ITEM * data.n_items, MIN_STARS, MAX_STARS)))
+
+
+def _repeated(result: Result, splits: Sequence[Split], ranks: int, variety: float) -> Result:
+    """Each user's NDCG becomes their mean over the first split and those of `splits` that test them."""
+    first = result.metrics.split
     by_split = np.full((1 + len(splits), first.train.n_users), np.nan)
-    by_split[0, first.users] = entry.user_ndcg
+    by_split[0, first.users] = result.user_ndcg
     for row, split in zip(by_split[1:], splits, strict=True):
-        row[split.users] = enter(entry.model, entry.params, split, ranks).user_ndcg
-    return replace(entry, user_ndcg=np.nanmean(by_split[:, first.users], axis=0))
+        row[split.users] = try_model(result.model, result.params, split, ranks, variety).user_ndcg
+    return replace(result, user_ndcg=np.nanmean(by_split[:, first.users], axis=0))
 
 
-def _find(entries: Sequence[Entry], name: str, params: Params) -> Entry | None:
+def _find(results: Sequence[Result], name: str, params: Params) -> Result | None:
     wanted = name, model_class(name)(**params).params
-    return next((entry for entry in entries if (entry.model, entry.params) == wanted), None)
+    return next((result for result in results if (result.model, result.params) == wanted), None)
 
 
 def _rough_seconds(name: str, data: Dataset) -> float:

@@ -21,7 +21,7 @@ MODELS = {
     "nmf": "nmf:Nmf",
     "word2vec": "word2vec:Word2Vec",
     "content": "content:Content",
-    "hybrid": "hybrid:Hybrid",
+    "hybrid": "hybrid.model:Hybrid",
 }
 
 

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from foodchi.recommender.data.dataset import Dataset
 from foodchi.recommender.models.base import Config, Model
-from foodchi.recommender.ranking.scores import Factors
+from foodchi.recommender.ranking.scorers import LeastSquaresFactors, head_size_for
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Als(Model[AlsConfig]):
         ]
         return [{"half_life_days": 365.0}, *grid] if data.dated_share else grid
 
-    def fit(self, data: Dataset) -> Factors:
+    def fit(self, data: Dataset) -> LeastSquaresFactors:
         config = self.config
         regularization = config.regularization or _usual_regularization(data)
         confidence = data.matrix(1 + (config.alpha - 1) * data.decay(config.half_life_days), data.stars.liked)
@@ -58,10 +58,21 @@ class Als(Model[AlsConfig]):
                 num_threads=cpu_count(),
             )
             als.fit(sparse.csr_matrix(confidence), show_progress=False)
+            # Look-ups solve for a user's vector exactly, so training ends by doing the same.
+            users = als.recalculate_user(np.arange(data.n_users), sparse.csr_matrix(confidence))
         items = als.item_factors
         gram = items.T @ items + regularization * np.eye(items.shape[1], dtype=np.float32)
-        return Factors(als.user_factors, items, fold_in=config.alpha * items @ np.linalg.inv(gram))
+        return LeastSquaresFactors(
+            items,
+            items @ np.linalg.inv(gram),
+            head_size_for(data.n_users),
+            users=users,
+            regularization=regularization,
+            alpha=config.alpha,
+            period=data.period,
+            half_life_days=config.half_life_days,
+        )
 
 
 def _usual_regularization(data: Dataset) -> float:
-    return float(np.clip(np.sqrt(data.liked.nnz) / 6, 0.1, 100))
+    return float(np.clip(np.sqrt(data.n_likes) / 6, 0.1, 100))

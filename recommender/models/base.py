@@ -5,7 +5,8 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, ClassVar, Generic, TypeVar
 
 from foodchi.recommender.data.dataset import Dataset
-from foodchi.recommender.ranking.scores import Scores
+from foodchi.recommender.ranking.scorers import Scorer
+from foodchi.recommender.storage import Storable
 
 
 @dataclass(frozen=True)
@@ -19,10 +20,12 @@ ConfigT = TypeVar("ConfigT", bound=Config)
 
 
 class Model(ABC, Generic[ConfigT]):
-    """A way to score items. It holds only its settings: what it learns is in the `Scores` from `fit`."""
+    """A way to score items. What it learns is in the `Scorer` that `fit` returns."""
 
     name: ClassVar[str]
     defaults: ConfigT
+    memo: Storable | None = None
+    """What is slow to learn and slow to change. `fit` may leave one here, and reuses any that it finds."""
 
     def __init__(self, **params: Any) -> None:
         self.config: ConfigT = replace(self.defaults, **params)
@@ -38,5 +41,5 @@ class Model(ABC, Generic[ConfigT]):
         return [{}]
 
     @abstractmethod
-    def fit(self, data: Dataset) -> Scores:
+    def fit(self, data: Dataset) -> Scorer:
         """Learn from `data`, however little there is. The same data and settings give the same scores."""

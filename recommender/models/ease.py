@@ -8,15 +8,17 @@ from scipy.linalg import lapack
 
 from foodchi.recommender.arrays import Floats, Ints, Sparse
 from foodchi.recommender.data.dataset import Dataset
+from foodchi.recommender.matrices import csr, csr_parts, largest, scale_rows
 from foodchi.recommender.models.base import Config, Model
-from foodchi.recommender.models.neighbours import scale_rows
 from foodchi.recommender.ranking import kernels
-from foodchi.recommender.ranking.scores import DenseWeights, csr_parts, largest
-from foodchi.recommender.ranking.topn import in_blocks
+from foodchi.recommender.ranking.scorers import ItemLinks
+from foodchi.recommender.threads import in_blocks
 
-MOST_WEIGHTS = 200_000_000
-"""The weights are dense: this many take 800 MB."""
-MOST_SOURCES = 50_000
+MAX_WEIGHTS = 200_000_000
+"""The weights are dense until they are pruned, and this many take 800 MB."""
+MAX_SOURCES = 50_000
+MAX_LINKS, MAX_FOLLOWED_LINKS, MIN_LINKS_EACH = 4_000_000, 500_000_000, 100
+"""An item keeps its strongest links. These bound them all, and those that all users' likes lead along."""
 
 
 @dataclass(frozen=True)
@@ -46,21 +48,44 @@ class Ease(Model[EaseConfig]):
         grid: list[dict[str, Any]] = [{"regularization": penalty} for penalty in penalties]
         return [{"half_life_days": 365.0, "max_size": 4000}, *grid] if data.dated_share else grid
 
-    def fit(self, data: Dataset) -> DenseWeights:
+    def fit(self, data: Dataset) -> ItemLinks:
         config = self.config
-        history = data.liked
-        if config.half_life_days is not None:
-            # The root, because the regression squares each entry.
-            history = data.matrix(np.sqrt(data.decay(config.half_life_days)), data.stars.liked)
-        activity = np.diff(history.indptr)
-        damped = scale_rows(history, np.sqrt(_user_weights(activity, config.damping)))
-        items, users = _most(data.popularity, config.max_size), _most(activity, config.max_size)
-        if (data.popularity[items].sum(), -len(items)) >= (activity[users].sum(), -len(users)):
-            return DenseWeights(history, _solve_items(damped[:, items], config.regularization), items, items)
-        rows = _most(data.popularity, MOST_SOURCES)
-        targets = _most(data.popularity[rows], MOST_WEIGHTS // len(rows))
-        weights = _solve_users(damped[users][:, rows], targets, config.regularization)
-        return DenseWeights(history, weights, rows, rows[targets])
+        # The root is taken because the regression squares each entry.
+        half_life = config.half_life_days and 2 * config.half_life_days
+        likes = damped(data.matrix(data.decay(half_life), data.stars.liked), config.damping)
+        items, users = _top(data.popularity, config.max_size), _top(data.activity, config.max_size)
+        budget = min(MAX_LINKS, MAX_FOLLOWED_LINKS * len(items) // max(data.n_likes, 1))
+        if (data.popularity[items].sum(), -len(items)) >= (data.activity[users].sum(), -len(users)):
+            sources = targets = items
+            weights = solve_items(likes[:, items], config.regularization)
+        else:
+            sources = _top(data.popularity, MAX_SOURCES)
+            among_sources = _top(data.popularity[sources], MAX_WEIGHTS // len(sources))
+            weights = _solve_users(likes[users][:, sources], among_sources, config.regularization)
+            targets = sources[among_sources]
+        each = max(budget // max(len(sources), 1), MIN_LINKS_EACH)
+        return ItemLinks(
+            strongest_links(weights, sources, targets, data.n_items, each), data.period, half_life
+        )
+
+
+def damped(likes: Sparse, damping: float) -> Sparse:
+    """The users' rows, scaled so that in the regression each weighs as its length to minus `damping`."""
+    return scale_rows(likes, np.sqrt(_user_weights(np.diff(likes.indptr), damping)))
+
+
+def strongest_links(weights: Floats, sources: Ints, targets: Ints, n_items: int, each: int) -> Sparse:
+    """Items by items, with each source's `each` weights of greatest size. The items are in rising order."""
+    each = min(each, len(targets))
+    kept = np.zeros((len(sources), each), np.int32)
+
+    def prune(part: slice) -> None:
+        kept[part] = np.sort(np.argpartition(-np.abs(weights[part]), each - 1, axis=1)[:, :each], axis=1)
+
+    if each:
+        in_blocks(prune, *weights.shape)
+    starts = each * np.searchsorted(sources, np.arange(n_items + 1))
+    return csr(np.take_along_axis(weights, kept, axis=1).ravel(), targets[kept].ravel(), starts, n_items)
 
 
 def _user_weights(activity: Ints, damping: float) -> Floats:
@@ -69,11 +94,11 @@ def _user_weights(activity: Ints, damping: float) -> Floats:
     return weights / (weights @ activity / activity.sum() if activity.any() else 1)
 
 
-def _most(counts: Ints, limit: int) -> Ints:
+def _top(counts: Ints, limit: int) -> Ints:
     return largest(counts, min(limit, int(np.count_nonzero(counts))))
 
 
-def _solve_items(stars: Sparse, regularization: float) -> Floats:
+def solve_items(stars: Sparse, regularization: float) -> Floats:
     """With P the inverse of X'X + λI, the weight from i to j is -P[i, j] / P[j, j]."""
     weights = _inverse_gram(stars.T.tocsr(), regularization)
     weights /= -weights.diagonal().copy()
@@ -99,7 +124,11 @@ def _inverse_gram(rows: Sparse, regularization: float) -> Floats:
     if not size:
         return gram
     columns = csr_parts(rows.T.tocsr())
-    in_blocks(lambda part: kernels.add_sparse_rows(*csr_parts(rows[part]), *columns, gram[part]), size, size)
+    in_blocks(
+        lambda part: kernels.compiled(kernels.add_sparse_rows)(*csr_parts(rows[part]), *columns, gram[part]),
+        size,
+        size,
+    )
     gram[np.diag_indices(size)] += regularization
     # LAPACK works in place only on column-major arrays, which the transpose is.
     _, failed = lapack.spotrf(gram.T, overwrite_a=True, clean=False)
@@ -122,5 +151,8 @@ def _mirror_lower(matrix: Floats, step: int = 256) -> None:
 
 def _times(left: Sparse, right: Floats) -> Floats:
     product = np.zeros((left.shape[0], right.shape[1]), np.float32)
-    in_blocks(lambda part: kernels.add_rows(*csr_parts(left[part]), right, product[part]), *product.shape)
+    in_blocks(
+        lambda part: kernels.compiled(kernels.add_rows)(*csr_parts(left[part]), right, product[part]),
+        *product.shape,
+    )
     return product

@@ -2,43 +2,24 @@
 
 import warnings
 from abc import abstractmethod
-from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
+import surprise
 from surprise import Trainset
 
 from foodchi.recommender.arrays import Floats, Ints
 from foodchi.recommender.data.dataset import Dataset
 from foodchi.recommender.models.base import ConfigT, Model
 from foodchi.recommender.models.rated import PredictsRatings, ratings_vary
-from foodchi.recommender.ranking.scores import Factors
-
-_CHUNK = 100_000
-
-
-class ArrayTrainset(Trainset):  # type: ignore[misc]
-    """A Trainset that reads from arrays. Surprise's own holds two Python tuples for each rating."""
-
-    def __init__(self, users: Ints, items: Ints, ratings: Floats) -> None:
-        # Of each user's and each item's ratings, SVD and NMF ask only for the number.
-        by_user, by_item = (dict(enumerate(map(range, np.bincount(side)))) for side in (users, items))
-        scale = (ratings.min(), ratings.max())
-        super().__init__(by_user, by_item, len(by_user), len(by_item), len(ratings), scale, {}, {})
-        self._columns = users, items, ratings
-        self._global_mean = float(ratings.mean(dtype=float))
-
-    def all_ratings(self) -> Iterator[tuple[int, int, float]]:
-        for start in range(0, self.n_ratings, _CHUNK):
-            yield from zip(
-                *(column[start : start + _CHUNK].tolist() for column in self._columns), strict=True
-            )
+from foodchi.recommender.ranking.scorers import Factors, head_size_for
 
 
 class Factorisation(Model[ConfigT], PredictsRatings):
     """A list holds the items with the highest predicted rating."""
 
     @abstractmethod
-    def factorise(self, trainset: ArrayTrainset) -> tuple[Floats, Floats]:
+    def factorise(self, trainset: Trainset) -> tuple[Floats, Floats]:
         """User and item vectors whose product is the predicted rating."""
 
     @abstractmethod
@@ -48,7 +29,9 @@ class Factorisation(Model[ConfigT], PredictsRatings):
     def fit(self, data: Dataset) -> Factors:
         users, items = self._vectors(data)
         users *= _unit(data)
-        return Factors(users, items, _fold_in(data, users), priority=data.popularity)
+        return Factors(
+            items, _fold_in(data, users), head_size_for(data.n_users), approximate=True, users=users
+        )
 
     def predict(self, data: Dataset, users: Ints, items: Ints) -> Floats:
         user_vectors, item_vectors = self._vectors(data)
@@ -68,9 +51,14 @@ class Factorisation(Model[ConfigT], PredictsRatings):
         order = np.random.default_rng(self.config.seed).permutation(np.flatnonzero(np.isfinite(ratings)))
         if not len(order):
             return np.zeros((data.n_users, 1)), np.zeros((data.n_items, 1))
-        users, user_of = np.unique(stars.users[order], return_inverse=True)
-        items, item_of = np.unique(stars.items[order], return_inverse=True)
-        user_vectors, item_vectors = self.factorise(ArrayTrainset(user_of, item_of, ratings[order]))
+        table = pd.DataFrame(
+            {"user": stars.users[order], "item": stars.items[order], "rating": ratings[order]}
+        )
+        reader = surprise.Reader(rating_scale=(table.rating.min(), table.rating.max()))
+        trainset = surprise.Dataset.load_from_df(table, reader).build_full_trainset()
+        users = np.array([trainset.to_raw_uid(user) for user in trainset.all_users()])
+        items = np.array([trainset.to_raw_iid(item) for item in trainset.all_items()])
+        user_vectors, item_vectors = self.factorise(trainset)
         return _spread(user_vectors, users, data.n_users), _spread(item_vectors, items, data.n_items)
 
 

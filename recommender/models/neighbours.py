@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from foodchi.recommender.arrays import Bools, Floats, Ints, Sparse
+from foodchi.recommender.arrays import Floats, Ints, Sparse
 from foodchi.recommender.data.dataset import Dataset
+from foodchi.recommender.matrices import unit_rows
 from foodchi.recommender.models.base import Config
 from foodchi.recommender.models.rated import centred, ratings_vary
-from foodchi.recommender.ranking.topn import best_of_rows, in_blocks
+from foodchi.recommender.threads import in_blocks
 
 WEIGHT_OF_MEAN = 1.0
 """In a predicted rating, the user's own mean weighs as much as one perfect neighbour."""
@@ -35,45 +36,13 @@ def taste_vectors(data: Dataset, config: KnnConfig, *, of_items: bool) -> Sparse
     )
 
 
-def unit_rows(matrix: Sparse, shrinkage: float = 0.0) -> Sparse:
-    lengths = np.sqrt(matrix.multiply(matrix).sum(axis=1) + shrinkage)
-    unit = scale_rows(matrix, 1 / np.where(lengths > 0, lengths, 1))
-    unit.eliminate_zeros()
-    return unit
-
-
-def scale_rows(matrix: Sparse, factors: Floats) -> Sparse:
-    scaled = matrix.tocsr().astype(np.float32)
-    scaled.data *= np.repeat(factors, np.diff(scaled.indptr))
-    return scaled
-
-
-def only_rows(matrix: Sparse, rows: Ints | Bools) -> Sparse:
-    """The same shape, with all other rows empty."""
-    kept = np.zeros(matrix.shape[0])
-    kept[rows] = 1
-    some = scale_rows(matrix, kept)
-    some.eliminate_zeros()
-    return some
-
-
-def thinned(matrix: Sparse, most: int) -> Sparse:
-    """Long rows cut at random to about `most` entries. A row's pairs grow with its length squared."""
+def thinned(matrix: Sparse, limit: int) -> Sparse:
+    """Long rows cut at random to about `limit` entries. A row's pairs grow with its length squared."""
     thin = matrix.tocsr(copy=True)
     lengths = np.diff(thin.indptr)
-    thin.data[np.random.default_rng(0).random(thin.nnz) * np.repeat(lengths, lengths) >= most] = 0
+    thin.data[np.random.default_rng(0).random(thin.nnz) * np.repeat(lengths, lengths) >= limit] = 0
     thin.eliminate_zeros()
     return thin
-
-
-def nearest(vectors: Sparse, count: int, among: Sparse | None = None) -> Sparse:
-    """For each row, its `count` greatest products with the other rows of `among` (by default `vectors`)."""
-    columns = (vectors if among is None else among).T.tocsr()
-    size = vectors.shape[0]
-    found = best_of_rows(lambda part: vectors[part] @ columns, (size, size), count + 1)
-    found.data[found.indices == np.repeat(np.arange(size), np.diff(found.indptr))] = 0
-    found.eliminate_zeros()
-    return found
 
 
 def products_at(left: Sparse, right: Sparse, rows: Ints, columns: Ints) -> Floats:

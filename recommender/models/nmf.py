@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from surprise import NMF
+from surprise import NMF, Trainset
 
 from foodchi.recommender.arrays import Floats
 from foodchi.recommender.models.base import Config
-from foodchi.recommender.models.factorisation import ArrayTrainset, Factorisation
+from foodchi.recommender.models.factorisation import Factorisation
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Nmf(Factorisation[NmfConfig]):
     name = "nmf"
     defaults = NmfConfig()
 
-    def factorise(self, trainset: ArrayTrainset) -> tuple[Floats, Floats]:
+    def factorise(self, trainset: Trainset) -> tuple[Floats, Floats]:
         config = self.config
         nmf = NMF(
             n_factors=config.factors,

@@ -2,7 +2,7 @@
 
 from foodchi.recommender.data.dataset import Dataset
 from foodchi.recommender.models.base import Config, Model
-from foodchi.recommender.ranking.scores import Shared
+from foodchi.recommender.ranking.scorers import Popularity
 
 
 class Popular(Model[Config]):
@@ -11,5 +11,5 @@ class Popular(Model[Config]):
     name = "popular"
     defaults = Config()
 
-    def fit(self, data: Dataset) -> Shared:
-        return Shared(data.popularity / max(data.n_users, 1))
+    def fit(self, data: Dataset) -> Popularity:
+        return Popularity(data.popularity / max(data.n_users, 1))

@@ -7,7 +7,7 @@ import numpy as np
 from foodchi.recommender.arrays import Floats, Ints, Sparse
 from foodchi.recommender.data.dataset import Dataset
 
-MOST_ALIKE = 0.99
+MAX_ALIKE = 0.99
 """If more of the ratings than this share are equal, they say nothing about taste."""
 
 
@@ -19,7 +19,7 @@ class PredictsRatings(ABC):
 
 def ratings_vary(data: Dataset) -> bool:
     ratings = data.stars.ratings[np.isfinite(data.stars.ratings)]
-    return len(ratings) > 0 and bool((ratings == np.median(ratings)).mean() <= MOST_ALIKE)
+    return len(ratings) > 0 and bool((ratings == np.median(ratings)).mean() <= MAX_ALIKE)
 
 
 def centred(data: Dataset) -> tuple[Sparse, Floats]:

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from surprise import SVD
+from surprise import SVD, Trainset
 
 from foodchi.recommender.arrays import Floats
 from foodchi.recommender.models.base import Config
-from foodchi.recommender.models.factorisation import ArrayTrainset, Factorisation
+from foodchi.recommender.models.factorisation import Factorisation
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Svd(Factorisation[SvdConfig]):
     name = "svd"
     defaults = SvdConfig()
 
-    def factorise(self, trainset: ArrayTrainset) -> tuple[Floats, Floats]:
+    def factorise(self, trainset: Trainset) -> tuple[Floats, Floats]:
         config = self.config
         svd = SVD(
             n_factors=config.factors,

@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from foodchi.recommender.data.dataset import Dataset
 from foodchi.recommender.models.base import Config, Model
-from foodchi.recommender.ranking.scores import Shared
+from foodchi.recommender.ranking.scorers import Popularity
 
 
 @dataclass(frozen=True)
@@ -16,7 +14,7 @@ class TrendingConfig(Config):
 
 
 class Trending(Model[TrendingConfig]):
-    """Popularity in which a star counts half as much with each half-life. With no dates it is `popular`."""
+    """Popularity in which a star counts half as much with each half-life. Thin accounts count less."""
 
     name = "trending"
     defaults = TrendingConfig()
@@ -25,6 +23,9 @@ class Trending(Model[TrendingConfig]):
     def grid(cls, data: Dataset) -> list[dict[str, Any]]:
         return [{"half_life_days": days} for days in (180.0, 60.0, 365.0, 14.0)] if data.dated_share else []
 
-    def fit(self, data: Dataset) -> Shared:
-        weights = data.decay(self.config.half_life_days) * data.stars.liked
-        return Shared(np.bincount(data.stars.items, weights, data.n_items) / max(data.n_users, 1))
+    def fit(self, data: Dataset) -> Popularity:
+        half_life = self.config.half_life_days
+        likes = data.by_item(
+            lambda stars: data.period.decay(stars.times, half_life) * data.trust[stars.users]
+        )
+        return Popularity(likes / max(data.n_users, 1))

@@ -5,15 +5,17 @@ from dataclasses import dataclass
 import gensim.models
 import numpy as np
 
+from foodchi.recommender.arrays import Floats
 from foodchi.recommender.data.dataset import Dataset
-from foodchi.recommender.evaluation.splits import sample_users
 from foodchi.recommender.models.base import Config, Model
-from foodchi.recommender.ranking.scores import Factors
+from foodchi.recommender.ranking.scorers import Factors, head_size_for
 
-MOST_STARS = 3_000_000
+MAX_STARS = 3_000_000
 WORDS_TO_READ = 4_000_000
 """Small data is read more often, to reach about this many words."""
 NOISE_EXPONENT = 0.75
+SCORE_OFFSET = 10.0
+"""It is added to every score, because a score of zero or less means "no opinion"."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Word2Vec(Model[Word2VecConfig]):
 
     def fit(self, data: Dataset) -> Factors:
         config = self.config
-        sentences = _sentences(sample_users(data, MOST_STARS, config.seed), config.seed)
+        sentences = _sentences(data.sample(MAX_STARS), config.seed)
         model = gensim.models.Word2Vec(
             sg=1,
             vector_size=config.dimensions,
@@ -54,9 +56,13 @@ class Word2Vec(Model[Word2VecConfig]):
             # Negative sampling learns how much likelier an item is than noise, so the noise is added back.
             noise = NOISE_EXPONENT * np.log(data.popularity[known])
             as_liked[known] = np.column_stack([model.wv.vectors, np.ones(len(known))])
-            as_listed[known] = np.column_stack([model.syn1neg, noise])
-        users = data.liked @ as_liked
-        return Factors(users / np.maximum(users[:, -1:], 1), as_listed, as_liked, priority=data.popularity)
+            as_listed[known] = np.column_stack([model.syn1neg, noise + SCORE_OFFSET])
+        return Factors(as_listed, as_liked, head_size_for(data.n_users))
+
+
+def item_vectors(data: Dataset, window: int) -> Floats:
+    """The word2vec vector of each item. An item with too few likes has zeros."""
+    return Word2Vec(window=window).fit(data).fold_in[:, :-1]
 
 
 def _sentences(data: Dataset, seed: int) -> list[list[str]]:

@@ -9,7 +9,6 @@ from foodchi.db.engine import Database
 from foodchi.db.list_rows import Array, read_arrays
 from foodchi.db.lists import Live
 from foodchi.recommender.data.dataset import Dataset
-from foodchi.recommender.models import model_class
 from foodchi.recommender.similarity.stored import MAP, WORD2VEC
 
 MIN_DISHES = 5
@@ -29,7 +28,7 @@ def map_arrays(database: Database, data: Dataset, live: Live | None) -> dict[str
         with database.read() as connection:
             kept = read_arrays(connection, live.id, MAP) | read_arrays(connection, live.id, WORD2VEC)
         recent = time.time() - kept.get(_DRAWN_AT, 0) < MAX_AGE_SECONDS
-        if recent and abs(kept.get(_LIKES, 0) - data.liked.nnz) < MAX_CHANGE * data.liked.nnz:
+        if recent and abs(kept.get(_LIKES, 0) - data.n_likes) < MAX_CHANGE * data.n_likes:
             return kept
     dishes, vectors = _vectors(data)
     if len(dishes) < MIN_DISHES:
@@ -41,7 +40,7 @@ def map_arrays(database: Database, data: Dataset, live: Live | None) -> dict[str
         f"{MAP}dish_ids": data.item_ids[dishes[mapped]],
         f"{MAP}places": _places(vectors[mapped]),
         _DRAWN_AT: np.array(time.time()),
-        _LIKES: np.array(data.liked.nnz),
+        _LIKES: np.array(data.n_likes),
     }
 
 
@@ -49,9 +48,9 @@ def _vectors(data: Dataset) -> tuple[Array, Array]:
     """The dishes that have a vector, and their vectors."""
     if np.count_nonzero(data.popularity > 1) < MIN_DISHES:
         return np.empty(0, int), np.empty(0)
-    sampled = np.random.default_rng(0).random(data.n_users) * data.liked.nnz < MAX_LIKES
-    fitted = model_class("word2vec")(window=5).fit(data.subset(sampled[data.stars.users])).links
-    vectors = fitted.fold_in[:, :-1]
+    from foodchi.recommender.models.word2vec import item_vectors  # gensim takes a second to load.
+
+    vectors = item_vectors(data.sample(MAX_LIKES), window=5)
     dishes = np.flatnonzero(vectors.any(axis=1))
     return dishes, vectors[dishes]
 

@@ -34,10 +34,10 @@ def publish(database, site, level, ids, links=None):
         [Reason.LIKE, Reason.NEW, Reason.TASTE, Reason.POPULAR, 0],
     )
     packed = [np.tile(values, (len(users), 1)) for values in row]
-    list(writer.add_users(users, *packed))
+    writer.add_users(users, *packed)
     if level == "recipe":
-        list(writer.add_users(users, *packed, name="long"))
-        list(writer.add_users(users, *(part[:, :2] for part in packed), name="short"))
+        writer.add_users(users, *packed, name="long")
+        writer.add_users(users, *(part[:, :2] for part in packed), name="short")
     else:
         keys = dict(query(database, "SELECT external_id, id FROM fc_recipes"))
         writer.add_spare_recipes(np.array([ids[1]] * 3), np.array([keys[key] for key in ("b1", "b3", "b2")]))

@@ -5,7 +5,10 @@ import sqlalchemy as sa
 
 from foodchi.db.dialect import insert
 from foodchi.db.tables import core, dishes
-from foodchi.recommender.data.dataset import Dataset, ItemTexts
+from foodchi.recommender.data.catalogue import ItemTexts
+from foodchi.recommender.data.dataset import Dataset
+from foodchi.recommender.ranking.batch import build_recommender, top_n
+from foodchi.recommender.ranking.scorers import Factors
 from foodchi.recommender.settings import TrainSettings
 from foodchi.recommender.train import train
 from tests.support import add_stars, query
@@ -37,7 +40,7 @@ def two_tastes(users=120, items=40, each=8, *, rated=False, dated=False):
         ratings=rating if rated else None,
         liked=rating > 2,
         times=random.uniform(15_000, 16_000, len(rows)) if dated else None,
-        texts=ItemTexts(titles, ingredients, [title.split()[1] for title in titles]),
+        texts=ItemTexts(titles, ingredients, [title.split()[1] for title in titles], titles),
     )
 
 
@@ -45,7 +48,9 @@ def stock(database, users=30, site="local"):
     """Store `two_tastes` as users u0, u1... and recipes r0 to r39, two for each of the 20 dishes."""
     data = two_tastes(users, each=5)
     stars = [(f"u{user}", f"r{item}") for user, item in zip(data.stars.users, data.stars.items, strict=True)]
-    stored = add_stars(database, stars, {f"r{n}": title for n, title in enumerate(data.texts.titles)}, site)
+    stored = add_stars(
+        database, stars, {f"r{n}": title for n, title in enumerate(data.catalogue.texts.titles)}, site
+    )
     map_titles(database)
     return stored
 
@@ -63,8 +68,20 @@ def map_titles(database):
             connection.execute(insert(connection, dishes.recipe_dishes).values(row).on_conflict_do_nothing())
 
 
-def retrain(database, site, model="ease", **settings):
-    return train(database, site, TrainSettings(model=model, **settings))
+def retrain(database, site, model="ease", named=None, **settings):
+    return train(database, site, TrainSettings(model=model, **settings), named)
+
+
+def lists_from(scorer, data, top, users=None, variety=0.0):
+    return top_n(build_recommender(scorer, data, variety, top=top, reasons=True), data, top, users)
+
+
+def given_scores(matrix):
+    """A scorer that gives each user their row of `matrix`, in which scores may be negative."""
+    items = np.eye(matrix.shape[1])
+    scorer = Factors(items, items, len(items), approximate=True, users=matrix)
+    scorer.logarithmic = True
+    return scorer
 
 
 def published(database):

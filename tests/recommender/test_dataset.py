@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foodchi.recommender.data import load
+from foodchi.recommender.data import dataset, load
 from foodchi.recommender.data.dataset import Dataset
 from foodchi.recommender.data.load import load_site
 from tests.recommender.kitchen import execute, map_titles
@@ -34,8 +34,22 @@ def test_a_dish_is_rated_by_its_liked_recipes():
 
 
 def test_weights_halve_with_age_and_undated_stars_count_as_oldest():
-    data = Dataset.from_arrays([0, 1, 2, 3], [0] * 4, times=[30, 20, 10, np.nan])
-    assert data.decay(10).tolist() == [1, 0.5, 0.25, 0.25]
+    data = Dataset.from_arrays(range(6), [0] * 6, times=[30, 30, 30, 20, 10, np.nan])
+    assert data.decay(10).tolist() == [1, 1, 1, 0.5, 0.25, 0.25]
+
+
+def test_a_stray_date_does_not_move_the_present():
+    times = np.arange(500.0)
+    times[0] = 9000
+    assert Dataset.from_arrays(np.arange(500) % 50, np.arange(500) // 50, times=times).period.now == 498
+
+
+def test_stars_merge_alike_in_one_step_or_in_many(monkeypatch):
+    stars = np.random.default_rng(0).integers(0, 4, (60, 4))
+    whole = dishes_from(stars)
+    monkeypatch.setattr(dataset, "_STARS_PER_STEP", 7)
+    np.testing.assert_equal(vars(dishes_from(stars).stars), vars(whole.stars))
+    assert dishes_from(stars).popularity.tolist() == whole.liked.sum(axis=0).tolist()
 
 
 def test_loading_keeps_ratings_and_times_with_their_stars(database, monkeypatch):
@@ -66,7 +80,7 @@ def test_loading_keeps_ratings_and_times_with_their_stars(database, monkeypatch)
     }
     np.testing.assert_equal(found, expected)
     assert (data.n_users, data.n_items) == (3, 4)
-    assert data.texts.titles == ["Plum tart", "", "", ""]
+    assert data.catalogue.texts.titles == ["Plum tart", "", "", ""]
 
 
 def test_dishes_agree_with_the_counts_view(database):
@@ -78,8 +92,6 @@ def test_dishes_agree_with_the_counts_view(database):
     counted = query(database, "SELECT rating FROM dish_counts ORDER BY user_id, dish_id")
     assert data.stars.ratings[data.stars.liked] == pytest.approx([rating for (rating,) in counted])
     assert (data.n_users, data.seen.nnz) == (3, 4)
-    assert vars(data.texts) == {
-        "titles": ["fig cake", "crab stew"],
-        "ingredients": ["fig|flour", ""],
-        "families": ["cake", "stew"],
-    }
+    texts = data.catalogue.texts
+    assert [title.strip() for title in texts.titles] == ["fig cake", "crab stew"]
+    assert (texts.ingredients, texts.families) == (["fig|flour", ""], ["cake", "stew"])

@@ -6,8 +6,7 @@ import pytest
 from foodchi.db import lists
 from foodchi.recommender.evaluation import selection as select
 from foodchi.recommender.models.ease import Ease
-from foodchi.recommender.ranking.scores import Blocks
-from tests.recommender.kitchen import execute, map_titles, published, retrain, stock
+from tests.recommender.kitchen import execute, given_scores, map_titles, published, retrain, stock
 from tests.support import add_stars, query, scalar
 
 pytestmark = pytest.mark.usefixtures("no_map")
@@ -31,13 +30,14 @@ def test_everyone_gets_a_list_of_their_taste_with_reasons_and_recipes(database, 
     )
     for user, _, dish, because, recipe, score in dishes:
         own = {title for starrer, title, _ in starred if starrer == user}
-        assert dish not in own and because in own and 0 < score < 1
+        assert dish not in own and because in {*own, None} and 0 < score < 1
         assert dish.endswith("stew" if int(user[1:]) % 2 else "cake")
         recipes = [recipe for _, title, recipe in starred if title == dish]
         assert recipes.count(recipe) == max(map(recipes.count, recipes))
     recipes = "SELECT user_id, recipe_id, because, because_recipe_id FROM recipe_recommendations"
     for user, recipe, *because in query(database, recipes):
-        assert (user, *because) in starred and (user, recipe) not in {(star[0], star[2]) for star in starred}
+        assert because == [None, None] or (user, *because) in starred
+        assert (user, recipe) not in {(star[0], star[2]) for star in starred}
     assert query(database, "SELECT job, status FROM runs") == [("train", "ok")]
 
 
@@ -50,8 +50,8 @@ def test_odd_users_all_get_full_lists(database):
     for view in ("recommendations", "recipe_recommendations"):
         sizes = dict(query(database, f"SELECT user_id, count(*) FROM {view} GROUP BY user_id"))
         assert len(sizes) == 34 and set(sizes.values()) == {10}
-    firsts = dict(query(database, "SELECT user_id, because FROM recommendations WHERE rank = 1"))
-    assert [firsts[user] for user, *_ in odd] == ["lemon cake", "beef stew", None, None]
+    firsts = dict(query(database, "SELECT user_id, reason FROM recommendations WHERE rank = 1"))
+    assert [firsts[user] == "popular" for user, *_ in odd] == [False, False, True, True]
     assert not query(
         database, "SELECT 1 FROM recommendations WHERE user_id = 'grump' AND dish = 'ginger cake'"
     )
@@ -61,7 +61,7 @@ def test_odd_users_all_get_full_lists(database):
 def test_scores_keep_their_sign_and_six_digits(database, monkeypatch, scale):
     site = add_stars(database, [("a", "seen")], dict.fromkeys("xyz"))
     values = np.array([[1, -0.123456, -1, 0]]) * scale
-    monkeypatch.setattr(Ease, "fit", lambda *_: Blocks(lambda users: values, lambda: None))
+    monkeypatch.setattr(Ease, "fit", lambda *_: given_scores(values))
     retrain(database, site, level="recipe")
     rows = query(database, "SELECT recipe_id, score FROM recipe_recommendations ORDER BY rank")
     assert dict(rows) == pytest.approx(dict(zip("xyz", values[0], strict=False)), abs=scale * 1e-6)
@@ -85,7 +85,7 @@ def test_too_little_data_falls_back_and_says_so(database, cli):
     assert "foodchi etl" in cli("train", "--db", database.target, "--level", "dish", status=2).err
     done = cli("train", "--db", database.target)
     assert "Too little data" in done.out and "foodchi etl" in done.out
-    assert live_models(database) == [("recipe", "popular")]
+    assert live_models(database) == [("recipe", "hybrid")]
     assert "no signal" in cli("train", "--db", database.target, "--model", "svd").err
 
 
@@ -97,7 +97,7 @@ def test_bad_flags_create_nothing(cli, flags, tmp_path):
 
 def test_the_choice_is_reused_until_it_is_old_or_the_data_has_changed(database, monkeypatch):
     site = stock(database, users=60)
-    monkeypatch.setattr(select, "ENTRANTS", ("popular", "ease"))
+    monkeypatch.setattr(select, "COMPARED_MODELS", ("popular", "ease"))
 
     def compared(**settings):
         retrain(database, site, "auto", level="recipe", **settings)
@@ -124,7 +124,9 @@ def test_if_changed_skips_only_what_is_unchanged(database):
     assert statuses() == ["unchanged", "unchanged"]
     assert scalar(database, "SELECT min(checked_at) FROM fc_live_versions") > 0
     execute(database, "UPDATE fc_recipe_dishes SET dish_id = NULL WHERE recipe_id = 1")
-    assert statuses() == ["published", "unchanged"]
+    assert statuses() == ["published", "published"]
+    execute(database, "UPDATE fc_recipes SET title = 'plum tart' WHERE id = 1")
+    assert statuses() == ["unchanged", "published"]
     add_stars(database, [("u0", "r39")])
     assert statuses() == statuses(top=5) == ["published", "published"]
 
@@ -160,8 +162,8 @@ def test_rollback_restores_and_holds_until_forced(database, cli):
 )
 def test_collapsed_input_keeps_the_old_lists_unless_forced(database, cli, damage):
     retrain(database, stock(database))
-    before = published(database)
     execute(database, damage)
+    before = published(database)
     assert "--force" in cli("train", "--db", database.target, "--model", "ease", status=1).err
     assert published(database) == before
     assert '"collapse"' in scalar(database, "SELECT CAST(facts AS text) FROM fc_runs WHERE status = 'failed'")
@@ -170,13 +172,14 @@ def test_collapsed_input_keeps_the_old_lists_unless_forced(database, cli, damage
     cli("train", "--db", database.target, "--model", "ease")
 
 
-@pytest.mark.parametrize("score", [np.nan, -np.inf, 1.0], ids=["not numbers", "no opinions", "all alike"])
+@pytest.mark.parametrize("score", [np.nan, 0.0, 1.0], ids=["not numbers", "no opinions", "all alike"])
 def test_broken_output_keeps_the_old_lists_at_both_levels_unless_forced(database, cli, monkeypatch, score):
     retrain(database, stock(database, users=60))
     before, fit = published(database), Ease.fit
-    broken = Blocks(lambda users: np.full((len(users), 40), score), lambda: None)
+    broken = given_scores(np.full((60, 40), score))
+    broken.logarithmic = False
     monkeypatch.setattr(Ease, "fit", lambda self, data: broken if data.level == "recipe" else fit(self, data))
     assert "Nothing was published" in cli("train", "--db", database.target, "--model", "ease", status=1).err
     assert published(database) == before
     cli("train", "--db", database.target, "--model", "ease", "--force")
-    assert scalar(database, "SELECT count(score) FROM recipe_recommendations WHERE because IS NULL") == 1200
+    assert scalar(database, "SELECT count(score) FROM recipe_recommendations") == 1200

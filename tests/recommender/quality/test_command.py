@@ -35,7 +35,7 @@ def test_lists_are_judged_beside_popularity_and_nothing_is_published(cli, databa
     ease, popular = result["models"]
     assert (ease["model"], popular["model"]) == ("ease", "popular")
     assert ease["ndcg_low"] > popular["ndcg_high"]
-    for figure in ("ndcg", "recall", "hit_rate", "coverage", "novelty", "gain"):
+    for figure in ("ndcg", "recall", "hit_rate", "coverage", "novelty", "overlap", "tail_ndcg", "gain"):
         assert ease[f"{figure}_low"] <= ease[figure] <= ease[f"{figure}_high"]
     assert scalar(database, "SELECT count(*) FROM model_runs") == 0
     assert "better" in cli("evaluate", "--db", target, "--model", "ease").out

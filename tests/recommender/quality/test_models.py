@@ -2,18 +2,21 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from foodchi.recommender.data import neighbours as item_neighbours
+from foodchi.recommender.data import text as words
 from foodchi.recommender.data.dataset import Dataset
-from foodchi.recommender.evaluation.selection import enter, tune
+from foodchi.recommender.evaluation.selection import try_model, tune
 from foodchi.recommender.evaluation.splits import at_random, by_time
-from foodchi.recommender.models import hybrid, model_class, neighbours, user_knn, words
-from foodchi.recommender.models.blend import evidence
-from foodchi.recommender.models.blend.weights import sharpened
-from foodchi.recommender.ranking.topn import top_n
+from foodchi.recommender.models import model_class, neighbours, user_knn
+from foodchi.recommender.models.hybrid import features
+from foodchi.recommender.models.hybrid import model as hybrid
+from foodchi.recommender.ranking import products
+from tests.recommender.kitchen import lists_from
 from tests.recommender.quality.worlds import opposed_raters, own_group_share, taste_groups, texts
 
 
 def listed(name, data, top=1, **params):
-    return top_n(model_class(name)(**params).fit(data), data, top, because=True)
+    return lists_from(model_class(name)(**params).fit(data), data, top)
 
 
 @pytest.mark.parametrize("name", ["user-knn", "item-knn", "word2vec", "hybrid"])
@@ -27,7 +30,7 @@ def test_ratings_separate_tastes(name):
 
 
 def test_user_neighbours_may_be_bounded(monkeypatch):
-    monkeypatch.setattr(user_knn, "MOST_PAIRS", 60 * 20)
+    monkeypatch.setattr(user_knn, "MAX_PAIRS", 60 * 20)
     assert own_group_share(user_knn.UserKnn(), taste_groups()) > 0.97
 
 
@@ -47,11 +50,10 @@ def test_titles_split_in_both_scripts():
 def test_content_lists_a_recipe_with_no_stars(written):
     lists = listed("content", Dataset.from_arrays([0, 1], [0, 1], shape=(2, 4), texts=written))
     assert lists.items.tolist() == [[3], [2]]
-    assert lists.because.tolist() == [[0], [1]]
 
 
 def test_content_keeps_the_best_liked_of_a_common_title_when_bounded(monkeypatch):
-    monkeypatch.setattr(words, "MOST_MATCHES", 1)
+    monkeypatch.setattr(products, "MAX_MATCHES", 1)
     data = Dataset.from_arrays([0, 1, 2], [0, 77, 77], shape=(3, 99), texts=texts(["banana bread"] * 99))
     assert listed("content", data, neighbours=3).items[0, 0] == 77
 
@@ -71,7 +73,7 @@ def drifting(chances, users=300, items=60, stars=9000, days=1500, titles=None):
 def test_hybrid_follows_a_trend():
     data = drifting(lambda day, item: np.exp(-(((day - item * 8) / 150) ** 2)) + 0.01, items=200)
     split = by_time(data, 1400)
-    assert enter("hybrid", {}, split).ndcg > 2 * enter("popular", {}, split).ndcg
+    assert try_model("hybrid", {}, split).ndcg > 2 * try_model("popular", {}, split).ndcg
 
 
 def test_hybrid_sees_a_season_coming():
@@ -102,18 +104,13 @@ def test_hybrid_takes_nothing_from_item_order():
 
 
 def test_hybrid_is_bounded_on_large_data(monkeypatch):
-    monkeypatch.setattr(hybrid, "MOST_ITEMS", 50)
-    monkeypatch.setattr(hybrid, "MOST_LINKS", 40 * 30)
-    monkeypatch.setattr(hybrid, "MOST_STARS", 800)
-    monkeypatch.setattr(evidence, "MOST_STARS", 800)
+    monkeypatch.setattr(item_neighbours, "MIN_STARS", 1600)
+    monkeypatch.setattr(features, "MAX_VECTOR_CELLS", 80 * 4)
     data = taste_groups(400, each=40, likes=8, dated=True)
     scores = hybrid.Hybrid(candidates=30).fit(data)
-    lists = top_n(scores, data, 3, because=True)
-    assert scores.links.weights.shape == (40, 30)
-    assert (lists.items % 2 == lists.users[:, None] % 2).mean() > 0.97
-    users, ranks = np.nonzero(lists.because >= 0)
-    assert len(users) > 0.9 * lists.items.size
-    assert data.liked[users, lists.because[users, ranks]].all()
+    lists = lists_from(scores, data, 3)
+    assert scores.features.tastes.shape == (80, 4) and lists.scored.min() == 3
+    assert (lists.items % 2 == np.arange(400)[:, None] % 2).mean() > 0.97
 
 
 def test_a_user_who_stars_everything_is_thinned_and_no_one_else():
@@ -124,18 +121,8 @@ def test_a_user_who_stars_everything_is_thinned_and_no_one_else():
 
 def test_an_endless_text_gives_a_bounded_number_of_words():
     text = "".join(map(chr, range(0x4E00, 0x7000)))
-    assert 0 < len(words.title_words(text)) <= 2 * words.MOST_CHARACTERS
-    assert len(words.ingredient_names("|".join(text))) == words.MOST_INGREDIENTS
-
-
-@pytest.mark.parametrize("misled_by", [0.0, -3.0])
-def test_sharpening_mends_a_blend_that_trusts_the_regression_too_little(misled_by):
-    split = at_random(taste_groups(200, groups=4), 200)
-    blank = words.word_matrix([""] * split.train.n_items, words.title_words)
-    known = evidence.Evidence(split.train, blank, blank, candidates=60, regularization=10)
-    start = {name: np.zeros(known.gates.shape[1], np.float32) for name in known.names}
-    start["ease"][0] = misled_by
-    assert sharpened(start, [(known, split)])["ease"][0] > 0
+    assert 0 < len(words.title_words(text)) <= 2 * words.MAX_CHARACTERS
+    assert len(words.ingredient_names("|".join(text))) == words.MAX_INGREDIENTS
 
 
 @pytest.mark.realdata
@@ -145,4 +132,4 @@ def test_hybrid_beats_ease_and_als_on_real_undated_stars(shared_data):
     table = table[table.recipe_id.isin(recipes)]
     data = Dataset.from_arrays(pd.factorize(table.user_id)[0], pd.factorize(table.recipe_id)[0])
     split = at_random(data, data.n_users)
-    assert enter("hybrid", {}, split).ndcg > max(tune(name, split).ndcg for name in ("ease", "als"))
+    assert try_model("hybrid", {}, split).ndcg > max(tune(name, split).ndcg for name in ("ease", "als"))

@@ -7,7 +7,6 @@ from foodchi.errors import BadInputError
 from foodchi.recommender.data.dataset import Dataset
 from foodchi.recommender.evaluation.ratings import rating_errors
 from foodchi.recommender.models import model_class
-from foodchi.recommender.models.factorisation import ArrayTrainset
 from tests.recommender.quality.worlds import opposed_raters, taste_groups
 
 
@@ -53,9 +52,7 @@ def test_factors_give_what_surprise_itself_predicts(name, theirs):
     )
     model = model_class(name)()
     # A zero vector stands for the unknown user 10 and item 12.
-    by_user, by_item = (
-        np.pad(v, [(0, 1), (0, 0)]) for v in model.factorise(ArrayTrainset(users, items, ratings))
-    )
+    by_user, by_item = (np.pad(v, [(0, 1), (0, 0)]) for v in model.factorise(fitted.trainset))
     users, items = np.divmod(np.arange(11 * 13), 13)
     expected = [fitted.predict(user, item, clip=False).est for user, item in zip(users, items, strict=True)]
     assert model.guess(by_user[users], by_item[items], ratings.mean()) == pytest.approx(expected)

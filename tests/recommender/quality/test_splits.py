@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from foodchi.recommender.data.dataset import Dataset
-from foodchi.recommender.evaluation.splits import at_random, by_time, hold_out, sample_users
+from foodchi.recommender.evaluation.splits import at_random, by_time, hold_out
 from tests.recommender.quality.worlds import taste_groups
 
 star = st.tuples(st.integers(0, 39), st.integers(0, 5), st.none() | st.integers(0, 400), st.booleans())
@@ -61,6 +61,6 @@ def test_only_tested_users_lose_stars():
 
 def test_a_sample_keeps_whole_users():
     data = taste_groups(100)
-    sample = sample_users(data, 120)
+    sample = data.sample(120)
     assert sample.n_users == 20
     assert (sample.seen != data.seen[sample.user_ids]).nnz == 0

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from foodchi.recommender.data.dataset import Dataset, ItemTexts
-from foodchi.recommender.ranking.topn import top_n
+from foodchi.recommender.data.catalogue import ItemTexts
+from foodchi.recommender.data.dataset import Dataset
+from tests.recommender.kitchen import lists_from
 
 
 def taste_groups(users=60, groups=2, each=15, likes=6, dated=False, seed=0):
@@ -25,9 +26,9 @@ def opposed_raters(users=80, items=30, rated=18, top=5):
 
 
 def texts(titles, ingredients=None):
-    return ItemTexts(list(titles), list(ingredients or [""] * len(titles)), [""] * len(titles))
+    return ItemTexts(list(titles), list(ingredients or []))
 
 
 def own_group_share(model, data, groups=2, top=3):
-    lists = top_n(model.fit(data), data, top)
-    return (lists.items % groups == lists.users[:, None] % groups).mean()
+    lists = lists_from(model.fit(data), data, top)
+    return (lists.items % groups == np.arange(data.n_users)[:, None] % groups).mean()

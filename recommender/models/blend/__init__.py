@@ -1,1 +1,0 @@
-"""The parts of the hybrid model: evidence about users and items, and the weights that blend it."""
