@@ -80,6 +80,19 @@ def record_failure(
         connection.execute(row.values(status="failed", finished_at=now(), detail=_safe(detail), facts=facts))
 
 
+def describe(error: BaseException) -> str:
+    """What a run's detail says of the error that ended it."""
+    match error:
+        case FoodchiError():
+            return str(error)
+        case sa.exc.DBAPIError():
+            return f"Database error: {explain(error)}"
+        case OSError(strerror=str(reason)):
+            return f"System error: {reason}."
+    # The text of an error that we did not foresee could hold anything, secrets included.
+    return f"Unexpected {type(error).__name__}; the job's log has the details."
+
+
 def mark_failed(database: Database, run_id: int, detail: str, cause: str | None) -> None:
     """Give an ended run the cause of failure that its own process could not know."""
     failed = runs.update().values(status="failed", detail=_safe(detail), facts={"cause": cause})
@@ -149,15 +162,8 @@ def _finish_badly(database: Database, run: Run, error: BaseException) -> None:
         case BadInputError():
             run.detail = str(error)
             run.facts.setdefault("cause", "bad-input")
-        case FoodchiError():
-            run.detail = str(error)
-        case sa.exc.DBAPIError():
-            run.detail = f"Database error: {explain(error)}"
-        case OSError(strerror=str(reason)):
-            run.detail = f"System error: {reason}."
         case _:
-            # The text of an error that we did not foresee could hold anything, secrets included.
-            run.detail = f"{type(error).__name__}; the job's log has the details."
+            run.detail = describe(error)
     try:
         _finish(database, run, status, patience=2)
     except (sa.exc.DBAPIError, FoodchiError):

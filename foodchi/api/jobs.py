@@ -5,7 +5,6 @@ from contextlib import contextmanager
 
 from foodchi.config import Config
 from foodchi.db import runs
-from foodchi.errors import FoodchiError
 from foodchi.ops.monitoring.reporting import report
 
 
@@ -13,13 +12,13 @@ from foodchi.ops.monitoring.reporting import report
 def reported(config: Config, job: str, site: str | None = None) -> Iterator[None]:
     """Send the alerts that are due when the block ends, unless the user cancelled it with Ctrl-C.
 
-    With `site`, a job that is refused before it has started is recorded as a failed run of that site.
+    With `site`, a job that fails before it has started is recorded as a failed run of that site.
     """
     refusal, cancelled = None, False
     with runs.collected() as started:
         try:
             yield
-        except FoodchiError as error:
+        except Exception as error:
             refusal = (job, site, error) if site and not started else None
             raise
         except KeyboardInterrupt as interrupt:

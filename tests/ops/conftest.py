@@ -1,5 +1,9 @@
+from types import SimpleNamespace
+
 import pytest
 
+from foodchi.crawler import supervisor
+from tests.crawler.forking import ForkedChild
 from tests.ops.cluster import private_cluster
 from tests.ops.helpers import serving_mail, serving_webhook
 from tests.ops.rig import Rig
@@ -24,5 +28,6 @@ def cluster():
 
 
 @pytest.fixture
-def rig(cli, webhook):
+def rig(cli, webhook, monkeypatch):
+    monkeypatch.setattr(supervisor, "pools", SimpleNamespace(start=ForkedChild))
     return Rig(cli, webhook)

@@ -3,15 +3,15 @@
 Each must turn `status` red with the right cause, alert once, and turn green after a good run.
 """
 
-import functools
-import subprocess
-import sys
 import time
 from datetime import UTC, datetime
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from foodchi.crawler import job as crawl_job
+from foodchi.crawler.stop_conditions import StopConditions
 from foodchi.db import schema
 from tests import faults
 from tests.ops.helpers import STARS, TITLES, free_port
@@ -187,12 +187,14 @@ CRAWL_FAULTS = {
 _QUICK = {("by_hand", "captcha on every list", True), ("scheduled", "no proxy file", False)}
 
 
-@functools.cache
-def budget_seconds():
-    """Long enough to meet the fault, however loaded this machine is."""
-    began = time.monotonic()
-    subprocess.run([sys.executable, "-c", "import scrapy.crawler"], check=True)
-    return 1 + 3 * (time.monotonic() - began)
+def run_out_of_time_in_trouble(monkeypatch):
+    """Put the crawl's clock a day forward once a few requests have gone wrong."""
+    troubles, take = [], StopConditions.take
+    monkeypatch.setattr(
+        StopConditions, "take", lambda *call: (troubles.extend(call[1].troubles), take(*call))
+    )
+    clock = SimpleNamespace(monotonic=lambda: time.monotonic() + 86400 * (len(troubles) >= 8))
+    monkeypatch.setattr(crawl_job, "time", clock)
 
 
 @pytest.mark.parametrize(
@@ -204,12 +206,14 @@ def budget_seconds():
         for budget in (False, True)
     ],
 )
-def test_a_crawl_that_misses_its_pages(rig, start_practice, way, fault, budget):
+def test_a_crawl_that_misses_its_pages(rig, start_practice, way, fault, budget, monkeypatch):
     site = prepare(rig, "crawl", start_practice, users=20)
     spoil, title = CRAWL_FAULTS[fault]
     # With a budget, the time runs out long before the crawl would lose patience.
-    limits = {"max_time": f'"{budget_seconds():.1f}s"'} if budget else {"patience": '"1s"'}
+    limits = {"max_time": '"1h"'} if budget else {"patience": '"1s"'}
     rig.table |= limits
+    if budget:
+        run_out_of_time_in_trouble(monkeypatch)
     undo = spoil(rig, site)
 
     def mend():

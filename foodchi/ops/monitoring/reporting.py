@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 _PATIENCE_SECONDS = 2
 
 
-def report(config: Config, refusal: tuple[str, str, FoodchiError] | None = None) -> None:
+def report(config: Config, refusal: tuple[str, str, Exception] | None = None) -> None:
     """Send the alerts that are due. `refusal` is a job, its site, and the error that kept it from starting.
 
     This creates no database and raises nothing, so that its own trouble never hides the job's.
@@ -48,7 +48,7 @@ def report_outage(config: Config, reason: str) -> None:
             channel.send(channels.alert(problem))
 
 
-def _record_and_check(config: Config, refusal: tuple[str, str, FoodchiError] | None) -> None:
+def _record_and_check(config: Config, refusal: tuple[str, str, Exception] | None) -> None:
     with Database(config.database) as database:
         if schema.stored_format(database) != schema.FORMAT:
             return
@@ -56,7 +56,7 @@ def _record_and_check(config: Config, refusal: tuple[str, str, FoodchiError] | N
             job, site, error = refusal
             if _is_known(database, config, job, site):
                 cause = "bad-input" if isinstance(error, BadInputError) else None
-                runs.record_failure(database, job, site, str(error), cause, _PATIENCE_SECONDS)
+                runs.record_failure(database, job, site, runs.describe(error), cause, _PATIENCE_SECONDS)
         if config.alerts.urls:
             from foodchi.ops.monitoring.monitor import Monitor
 
