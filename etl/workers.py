@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from functools import partial
 from typing import NamedTuple
 
-from foodchi.etl.dishes.describe import describe
+from foodchi.etl.dishes.describe import describe_all
 from foodchi.etl.dishes.rules import Rules
 from foodchi.pools import Pool
 
@@ -40,7 +40,7 @@ class Mapper:
     def _describe_new(self, names: list[str | None]) -> list[DishRow]:
         new = [name for name in dict.fromkeys(names) if name and name not in self._met]
         self._met.update(new)
-        return [describe(self._matcher, name)[:] for name in new]
+        return [description[:] for description in describe_all(self._matcher, new)]
 
 
 def map_batches(rules: Rules, batches: Iterable[Titles], total: int) -> Generator[Mapped, None, None]:

@@ -36,7 +36,9 @@ class Bases:
         while name not in path:
             path.append(name)
             plain = language.plain(fold(name))
-            name = self._parent(name, language.spelt.get(plain), language.name_words(plain))
+            name = self._parent(
+                name, language.spelt.get(plain), language.name_words(*language.split_all([plain]))
+            )
         # Aliases can lead in a circle. Every way into it must end at the same name.
         return min(path[path.index(name) :])
 

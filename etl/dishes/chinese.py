@@ -1,14 +1,15 @@
 """The grammar of Chinese titles."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
+from itertools import chain
+from operator import attrgetter
 
 from foodchi.etl.dishes import vocabulary
 from foodchi.etl.dishes.clauses import SIDE_REMARK, Clause, clauses
 from foodchi.etl.dishes.dictionary import Entry
 from foodchi.etl.dishes.language import Choice, Language, with_appliance
-from foodchi.etl.dishes.memo import Memo
 from foodchi.etl.dishes.reading import Reading, by_rank, highest, last_form
 from foodchi.etl.dishes.segmenter import Segmenter
 from foodchi.etl.dishes.text import HAN
@@ -29,6 +30,7 @@ _FILLING_ENDS = ("馅", "馅儿", "味", "口味")
 _ANIMALS = frozenset({"seafood", "fish", "poultry", "meat"})
 # Less than any one part is worth, so that 玫瑰馒头 beats 馒头.
 _IN_DICTIONARY = 0.9
+_role = attrgetter("role")
 
 
 class Chinese(Language):
@@ -43,14 +45,13 @@ class Chinese(Language):
         part = {text: words[text].parts[0] for text in "汤煲馅炖蒸滚蛋"}
         self._soup, self._pot, self._filling, self._egg = part["汤"], part["煲"], part["馅"], part["蛋"]
         self._stew, self._steam, self._simmer = part["炖"], part["蒸"], part["滚"]
-        self._clauses = Memo(self._clauses_of)
         super().__init__(entries, dict(words))
 
     def plain(self, folded: str) -> str:
         return _NOT_PLAIN.sub("", folded)
 
-    def split(self, plain: str) -> list[Word]:
-        return self._segmenter.split(plain)
+    def split_all(self, plain: Sequence[str]) -> list[list[Word]]:
+        return self._segmenter.split_all(plain)
 
     def add_word(self, word: Word) -> None:
         self.words[word.text] = word
@@ -58,23 +59,34 @@ class Chinese(Language):
         self._latin.update(_LATIN.findall(word.text))
 
     def all_words(self, folded: str) -> list[Word]:
-        return [word for text in self._stretches(folded) if text not in "()" for word in self._mended(text)]
+        stretches = [text for text in self._stretches(folded) if text not in "()"]
+        return [word for words in self._mended(stretches) for word in words]
 
-    def choose(self, folded: str) -> Choice | None:
+    def choose_all(self, folded: Sequence[str]) -> list[Choice | None]:
+        stretches = list(map(self._stretches, folded))
+        distinct = list(dict.fromkeys(chain.from_iterable(stretches)))
+        words = dict(zip(distinct, self._mended(distinct), strict=True))
+        found = {text: clauses(some) for text, some in words.items()}
+        return [self._choose(some, words, found) for some in stretches]
+
+    def _choose(
+        self, stretches: list[str], words: Mapping[str, list[Word]], clauses_of: Mapping[str, list[Clause]]
+    ) -> Choice | None:
         found: list[Clause] = []
         losses: list[float] = []
         loss = 0.0
-        for stretch in self._stretches(folded):
+        for stretch in stretches:
             if stretch in "()":
                 loss = SIDE_REMARK if stretch == "(" else 0.0
-            elif some := self._clauses[stretch]:
+            elif some := clauses_of[stretch]:
                 found += some
                 losses += [loss] * len(some)
         if not found:
             return None
         choice = self._best(found, losses) if len(found) > 1 else Choice(found[0].words, found[0].doubts)
         if len(choice.words) == 1 and choice.words[0].role == "ingredient":
-            return Choice(with_appliance(choice.words, self.all_words(folded)), choice.doubts)
+            title = [word for stretch in stretches for word in words[stretch]]
+            return Choice(with_appliance(choice.words, title), choice.doubts)
         return choice
 
     def _best(self, found: list[Clause], losses: list[float]) -> Choice:
@@ -96,13 +108,18 @@ class Chinese(Language):
     def _known_latin(self, found: re.Match[str]) -> str:
         return found[0] if found[0] in self._latin else " "
 
-    def _clauses_of(self, stretch: str) -> list[Clause]:
-        return clauses(self._mended(stretch))
-
-    def _mended(self, stretch: str) -> list[Word]:
-        words = self._segmenter.split(stretch)
-        mended = self._homophones.mend(stretch, words)
-        return words if mended is stretch else self.split(mended)
+    def _mended(self, stretches: Sequence[str]) -> list[list[Word]]:
+        """The words of each stretch, after any slip of a pinyin keyboard is mended."""
+        words = self.split_all(stretches)
+        mend = self._homophones.mend
+        slips = {
+            place: mended
+            for place, some in enumerate(words)
+            if "unknown" in map(_role, some) and (mended := mend(stretches[place], some)) != stretches[place]
+        }
+        for place, some in zip(slips, self.split_all(list(slips.values())), strict=True):
+            words[place] = some
+        return words
 
     @cached_property
     def _homophones(self) -> Homophones:

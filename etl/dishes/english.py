@@ -40,6 +40,9 @@ class English(Language):
     def split(self, plain: str) -> list[Word]:
         return self._phrases.split(plain.split())
 
+    def split_all(self, plain: Sequence[str]) -> list[list[Word]]:
+        return list(map(self.split, plain))
+
     def add_word(self, word: Word) -> None:
         self._phrases.add(word)
 
@@ -57,7 +60,10 @@ class English(Language):
     def is_foreign(self, folded: str) -> bool:
         return other_languages.is_foreign(self.split(self.plain(folded)), self.all_words(folded))
 
-    def choose(self, folded: str) -> Choice | None:
+    def choose_all(self, folded: Sequence[str]) -> list[Choice | None]:
+        return list(map(self._choose, folded))
+
+    def _choose(self, folded: str) -> Choice | None:
         """The first clause with a known food in it; or else the first that could be a dish's own name."""
         stretches = [self.all_words(stretch) for stretch in _BREAK.split(folded)]
         fallback = None

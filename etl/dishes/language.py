@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import ClassVar
 
 from foodchi.etl.dishes.dictionary import Entry
@@ -12,6 +12,8 @@ from foodchi.etl.dishes.memo import Memo
 from foodchi.etl.dishes.reading import Reading, has_usual_method, steps
 from foodchi.etl.dishes.text import fold, is_chinese
 from foodchi.etl.dishes.vocabulary import LAST_RANK, Part, Word, is_wide, unknown_food
+
+_parts = attrgetter("parts")
 
 
 @dataclass(slots=True)
@@ -59,8 +61,8 @@ class Language(ABC):
         """The text without its punctuation."""
 
     @abstractmethod
-    def split(self, plain: str) -> list[Word]:
-        """Cut text into words."""
+    def split_all(self, plain: Sequence[str]) -> list[list[Word]]:
+        """Cut each text into words."""
 
     @abstractmethod
     def add_word(self, word: Word) -> None:
@@ -71,8 +73,8 @@ class Language(ABC):
         """Every word of a title, used or not."""
 
     @abstractmethod
-    def choose(self, folded: str) -> Choice | None:
-        """The words of a title that name a dish, if any do."""
+    def choose_all(self, folded: Sequence[str]) -> list[Choice | None]:
+        """The words of each title that name a dish, if any do."""
 
     @abstractmethod
     def read(self, words: Sequence[Word]) -> Reading | None:
@@ -86,10 +88,12 @@ class Language(ABC):
         """The part that makes a well-known dish of the head: the potato in a shrimp and potato salad."""
         return None
 
-    def name_words(self, plain: str) -> list[Word]:
+    def name_words(self, split: list[Word]) -> list[Word]:
         """The words of a dish's name. A name has no noise, so any other word is a food that no list holds."""
+        if all(map(_parts, split)):
+            return split
         words: list[Word] = []
-        for word in self.split(plain):
+        for word in split:
             if word.parts or word.text in ("and", "with"):
                 words.append(word)
             elif self.space and words and words[-1].role == "unknown":
@@ -133,7 +137,7 @@ class Language(ABC):
 
     def _read_dictionary(self) -> list[tuple[Reading, Entry]]:
         """Read every name and alias. One that its words do not explain (蚂蚁上树) becomes a word itself."""
-        split = {text: self.split(text) for text in self.spelt}
+        split = dict(zip(self.spelt, self.split_all(list(self.spelt)), strict=True))
         methods = {part for word in self.words.values() for part in word.parts if "plain" in part.tags}
         meanings: dict[Entry, Word] = {}
         readings = []

@@ -1,5 +1,6 @@
 """Maps a title to a dish. The answer depends only on the title, the dictionary and the pins."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -31,6 +32,7 @@ class Found:
 
 NO_DISH = Match(None, None, "none")
 OTHER_LANGUAGE = "other-language"
+_LATIN = re.compile("[ -~]*[a-z]{3}[ -~]*")
 
 
 class Matcher:
@@ -128,21 +130,23 @@ class Matcher:
 
     def _find_latin(self, folded: str) -> Found | None:
         """A dictionary dish that a Chinese title names in English: 超好吃的 banana bread."""
-        latin = "".join(letter if letter.isascii() else " " for letter in folded)
-        found = _find(self.english, [latin]).get(latin) if latin.islower() else None
+        latin = " ".join(_LATIN.findall(folded))
+        has_food = latin and any(word.parts for word in self.english.split(self.english.plain(latin)))
+        found = _find(self.english, [latin]).get(latin) if has_food else None
         if found and (entry := found.dish.entry):
             return Found(found.language, found.choice, Dish(entry.name_in("zh"), entry))
         return None
 
 
 def _find(language: Language, folded: Sequence[str]) -> dict[str, Found]:
+    entries = list(map(language.spelt.get, map(language.plain, folded)))
     found = {
         text: Found(language, Choice(()), Dish(entry.name_in(language.code), entry))
-        for text in folded
-        if (entry := language.spelt.get(language.plain(text)))
+        for text, entry in zip(folded, entries, strict=True)
+        if entry
     }
-    choices = {text: language.choose(text) for text in folded if text not in found}
-    for text, choice in choices.items():
+    rest = [text for text, entry in zip(folded, entries, strict=True) if not entry]
+    for text, choice in zip(rest, language.choose_all(rest), strict=True):
         if choice and (dish := language.dishes[choice.words]):
             found[text] = Found(language, choice, dish)
     return found

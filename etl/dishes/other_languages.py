@@ -24,11 +24,15 @@ _MIN_CHATTER_LENGTH = 4
 
 def is_in_another_script(title: str) -> bool:
     """Whether it is Japanese, or mostly in an alphabet other than the Latin one."""
-    if title.isascii() or not _signs().search(title := title[:MAX_TITLE_LENGTH]):
+    if title.isascii():
+        return False
+    title = title[:MAX_TITLE_LENGTH]
+    forms, words, alphabets = _patterns()
+    if not (alphabets.search(title) or words.search(title)):
         return False
     han, latin = _HAN.findall(title), len(_ASCII_LETTER.findall(title))
     kana = "".join(_KANA_WORD.findall(title))
-    if kana or _japanese_words().search(title):
+    if kana or forms.search(title) or words.search(title):
         # Chinese titles borrow の or add a Japanese name. Most then have a character that Japanese lacks.
         is_chinese = not set(_encodable("".join(han), "gb2312")) <= set(_encodable("".join(han), "shift_jis"))
         return not is_chinese and (bool(han) or 2 * len(kana) >= latin)
@@ -37,24 +41,14 @@ def is_in_another_script(title: str) -> bool:
 
 
 @cache
-def _japanese_forms() -> str:
-    """The forms of characters that only Japanese has: 鶏, 焼."""
+def _patterns() -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern[str]]:
+    """For the characters that only Japanese has (鶏, 焼); for its listed words; and for any foreign letter."""
     han = "".join(map(chr, range(ord(HAN[0]), ord(HAN[-1]) + 1)))
-    forms = set(_encodable(han, "shift_jis")).difference(_encodable(han, "gb2312"), _encodable(han, "big5"))
+    only = set(_encodable(han, "shift_jis")).difference(_encodable(han, "gb2312"), _encodable(han, "big5"))
     # The standard's first level ends here. It holds the characters in common use.
-    return "".join(sorted(letter for letter in forms if letter.encode("shift_jis") <= b"\x98\x72"))
-
-
-@cache
-def _japanese_words() -> re.Pattern[str]:
-    return re.compile("|".join([f"[{_japanese_forms()}]", *vocabulary.lines("other/japanese.txt", " ")]))
-
-
-@cache
-def _signs() -> re.Pattern[str]:
-    """One class of characters, which rules out most Chinese titles in a single quick search."""
-    initials = "".join(word[0] for word in vocabulary.lines("other/japanese.txt", " "))
-    return re.compile(f"[{_KANA}々{_ALPHABETS}{_japanese_forms()}{initials}]")
+    forms = "".join(sorted(letter for letter in only if letter.encode("shift_jis") <= b"\x98\x72"))
+    words = "|".join(vocabulary.lines("other/japanese.txt", " "))
+    return re.compile(f"[{forms}]"), re.compile(words), re.compile(f"[{forms}{_KANA}々{_ALPHABETS}]")
 
 
 def _encodable(text: str, encoding: str) -> str:

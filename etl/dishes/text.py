@@ -22,6 +22,8 @@ _UNSEEN = re.compile("[\0\xad\u0300-\u036f\u200b-\u200f\u2060\ufe00-\ufe0f\ufeff
 
 def fold(text: str) -> str:
     """Lower case, ordinary width, simplified characters, no accents and single spaces."""
+    if not text.isascii() and not _changeable().search(text):
+        return text[:MAX_TITLE_LENGTH]
     text = " ".join(text[: 10 * MAX_TITLE_LENGTH].split())[:MAX_TITLE_LENGTH]
     if text.isascii():
         return text.lower()
@@ -37,6 +39,12 @@ def _simplified() -> dict[str, str]:
     return {
         old: new for old, new in zip(characters, converted, strict=True) if old != new and is_chinese(new)
     }
+
+
+@cache
+def _changeable() -> re.Pattern[str]:
+    """Finds any character but a simplified Chinese one."""
+    return re.compile(f"[\0-\u33ff\ua000-\U0010ffff{''.join(_simplified())}]")
 
 
 def _fold_character(code: int) -> str:
