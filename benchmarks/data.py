@@ -51,7 +51,7 @@ def pairs(users: int, items: int, stars: int, seed: int = 0) -> tuple[NDArray[np
 def dish_names() -> list[str]:
     """The Chinese names in the shipped dictionary."""
     files = sorted((ROOT / "etl" / "dishes" / "data" / "dishes").glob("*.tsv"))
-    return [name for file in files for name in pd.read_csv(file, sep="\t")["name"]]
+    return [name for file in files for name in pd.read_csv(file, sep="\t")["name"].dropna()]
 
 
 def write_files(

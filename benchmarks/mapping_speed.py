@@ -68,12 +68,13 @@ def titles(seed: int = 0) -> Iterator[str]:
             yield title
 
 
-def time_cdist(all_titles: list[str]) -> float:
+def time_cdist(all_titles: list[str]) -> tuple[float, float]:
+    """Seconds on the clock, and of CPU."""
     names = data.dish_names()[:MENU_NAMES]
-    started = time.perf_counter()
+    started, cpu_started = time.perf_counter(), time.process_time()
     for start in range(0, len(all_titles), _BLOCK):
         process.cdist(all_titles[start : start + _BLOCK], names, scorer=JaroWinkler.similarity, workers=-1)
-    return time.perf_counter() - started
+    return time.perf_counter() - started, time.process_time() - cpu_started
 
 
 def load(folder: Path, target: str, recipes: pd.DataFrame, stars: pd.DataFrame) -> None:
@@ -104,9 +105,12 @@ def main() -> None:
         # Start-up is all that an etl of one title does.
         load(folder, f"{folder}/one.db", recipes[:1], pd.DataFrame({"user_id": [1], "recipe_id": [0]}))
         start_up = harness.foodchi("etl", "--db", f"{folder}/one.db").seconds
-    cdist = time_cdist(recipes["name"][:old].tolist())
+    cdist, cdist_cpu = time_cdist(recipes["name"][:old].tolist())
 
-    rows = [{"step": "rapidfuzz cdist", "seconds": cdist}, {"step": "start-up", "seconds": start_up}]
+    rows = [
+        {"step": "rapidfuzz cdist", "seconds": cdist, "cpu": cdist_cpu},
+        {"step": "start-up", "seconds": start_up},
+    ]
     for step, timing in (("full etl", full), ("etl after 1% new data", update)):
         [site] = json.loads(timing.stdout)["sites"]
         rows += [
@@ -116,8 +120,9 @@ def main() -> None:
     harness.report(f"etl of {len(stars):,} stars", [dict.fromkeys(rows[-1]) | row for row in rows])
     share = (update.seconds - start_up) / (full.seconds - start_up)
     ratios = {
-        "full / cdist (at most 3)": full.seconds / cdist,
+        "full / cdist (at most 2)": full.seconds / cdist,
         "update / full, less start-up (under 0.1)": share,
+        "update / full": update.seconds / full.seconds,
     }
     harness.report("Ratios", [ratios])
 

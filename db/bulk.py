@@ -1,6 +1,7 @@
 """Reads and writes of millions of rows, which bypass SQLAlchemy's per-row work."""
 
 import itertools
+import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -36,6 +37,20 @@ def read_integers(connection: sa.Connection, query: sa.Select[*tuple[Any, ...]])
     return [np.fromstring(column or "", dtype=np.int64, sep=",") for column in packed]
 
 
+class _json_list(FunctionElement[str]):
+    type = sa.Text()
+    inherit_cache = True
+
+
+spell(_json_list, on_sqlite="json_group_array({0})", on_postgresql="CAST(json_agg({0}) AS text)")
+
+
+def read_columns(connection: sa.Connection, query: sa.Select[*tuple[Any, ...]]) -> list[list[Any]]:
+    """Like `read_integers`, for columns of text or numbers that may be NULL. A float keeps 15 digits."""
+    packed = connection.execute(sa.select(*(_json_list(column) for column in query.subquery().c))).one()
+    return [json.loads(column or "[]") for column in packed]
+
+
 def write_rows(
     connection: sa.Connection, table: sa.Table, columns: Sequence[str], rows: Iterable[Sequence[Any]]
 ) -> None:
@@ -46,7 +61,10 @@ def write_rows(
         marks = f"({','.join('?' * len(columns))})"
         values = itertools.chain.from_iterable(rows)
         while batch := tuple(itertools.islice(values, _ROWS_PER_STATEMENT * len(columns))):
-            statement = f"INSERT INTO {target} VALUES {','.join([marks] * (len(batch) // len(columns)))}"
+            # OR FAIL spares SQLite a journal for each statement: most of the work on an indexed table.
+            statement = (
+                f"INSERT OR FAIL INTO {target} VALUES {','.join([marks] * (len(batch) // len(columns)))}"
+            )
             connection.exec_driver_sql(statement, batch)
     else:
         with copy_in(connection, f"COPY {target} FROM STDIN") as copy:

@@ -38,7 +38,7 @@ class DishIds(dict[str | None, int | None]):
             return
         changed = []
         query = sa.select(dishes.c.id, *dishes.c[_COLUMNS]).where(among(dishes.c.name, list(wanted)))
-        for dish_id, *stored in connection.execute(query).all():
+        for dish_id, *stored in zip(*bulk.read_columns(connection, query), strict=True):
             row = wanted.pop(stored[0])
             self[stored[0]] = dish_id
             if row != tuple(stored):
@@ -51,6 +51,5 @@ class DishIds(dict[str | None, int | None]):
             connection.execute(variants.values(base_id=sa.bindparam("new")), moved)
         last_id = connection.scalar(sa.select(sa.func.max(dishes.c.id))) or 0
         bulk.write_rows(connection, dishes, _COLUMNS, wanted.values())
-        self.update(
-            connection.execute(sa.select(dishes.c.name, dishes.c.id).where(dishes.c.id > last_id)).all()
-        )
+        added = sa.select(dishes.c.name, dishes.c.id).where(dishes.c.id > last_id)
+        self.update(zip(*bulk.read_columns(connection, added), strict=True))

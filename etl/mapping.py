@@ -1,9 +1,9 @@
 """Brings a site's recipes up to date with their dishes, in short transactions."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import sqlalchemy as sa
@@ -19,7 +19,7 @@ from foodchi.db.tables.core import recipes
 from foodchi.db.tables.dishes import mapping_rules, recipe_dishes
 from foodchi.etl.dishes.matcher import OTHER_LANGUAGE
 from foodchi.etl.dishes.rules import Rules
-from foodchi.etl.workers import Mapped, Titles, map_batches
+from foodchi.etl.workers import Titles, map_batches
 
 BATCH = 10_000
 _COLUMNS = [column.name for column in recipe_dishes.c]
@@ -64,15 +64,17 @@ def _due(connection: sa.Connection, site: Site, full: bool) -> list[int]:
 
 
 def _map(database: Database, site: Site, rules: Rules, due: list[int]) -> Outcome:
-    waiting: deque[dict[int, str | None]] = deque()
+    waiting: deque[tuple[list[int], Titles]] = deque()
 
     def batches() -> Iterator[Titles]:
         for start in range(0, len(due), BATCH):
-            in_batch = among(recipes.c.id, due[start : start + BATCH])
+            query = sa.select(recipes.c.id, recipes.c.title).where(
+                among(recipes.c.id, due[start : start + BATCH])
+            )
             with database.read() as connection:
-                rows = connection.execute(sa.select(recipes.c.id, recipes.c.title).where(in_batch))
-                waiting.append(dict(rows.all()))
-            yield list(waiting[-1].values())
+                recipe_ids, titles = bulk.read_columns(connection, query)
+            waiting.append((recipe_ids, titles))
+            yield titles
 
     ids, changed, foreign = DishIds(), 0, 0
     with (
@@ -80,25 +82,27 @@ def _map(database: Database, site: Site, rules: Rules, due: list[int]) -> Outcom
         closing(map_batches(rules, batches(), len(due))) as results,
     ):
         for mapped in results:
-            titles = waiting.popleft()
+            recipe_ids, titles = waiting.popleft()
             with database.write() as connection:
-                ids.store(connection, mapped.dishes)
-                changed += _write(connection, titles, mapped, ids)
-            foreign += [method for _, _, method in mapped.matches].count(OTHER_LANGUAGE)
+                ids.store(connection, mapped.described)
+                dish_ids = map(ids.__getitem__, mapped.dishes)
+                rows = zip(recipe_ids, titles, dish_ids, mapped.confidences, mapped.methods, strict=True)
+                changed += _write(connection, recipe_ids, rows)
+            foreign += mapped.methods.count(OTHER_LANGUAGE)
             task.advance(len(titles))
     return Outcome(len(due), changed, foreign)
 
 
-def _write(connection: sa.Connection, titles: dict[int, str | None], mapped: Mapped, ids: DishIds) -> int:
+def _write(connection: sa.Connection, recipe_ids: list[int], rows: Iterable[tuple[Any, ...]]) -> int:
     """Write the mappings that differ from the stored ones, and say how many did."""
-    rows = [
-        (recipe_id, title, ids[dish], confidence, method)
-        for (recipe_id, title), (dish, confidence, method) in zip(titles.items(), mapped.matches, strict=True)
-    ]
-    query = recipe_dishes.select().where(among(recipe_dishes.c.recipe_id, list(titles)))
-    stored = {row[0]: row[:] for row in connection.execute(query).all()}
-    fresh = [row for row in rows if row != stored.get(row[0])]
-    outdated = [row[0] for row in fresh if row[0] in stored]
-    connection.execute(recipe_dishes.delete().where(among(recipe_dishes.c.recipe_id, outdated)))
+    query = recipe_dishes.select().where(among(recipe_dishes.c.recipe_id, recipe_ids))
+    stored = set(zip(*bulk.read_columns(connection, query), strict=True))
+    if not stored:
+        bulk.write_rows(connection, recipe_dishes, _COLUMNS, rows)
+        return len(recipe_ids)
+    fresh = [row for row in rows if row not in stored]
+    connection.execute(
+        recipe_dishes.delete().where(among(recipe_dishes.c.recipe_id, [row[0] for row in fresh]))
+    )
     bulk.write_rows(connection, recipe_dishes, _COLUMNS, fresh)
     return len(fresh)

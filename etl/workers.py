@@ -1,5 +1,6 @@
 """Maps batches of titles, in this process or, when there are many, on every core."""
 
+import os
 from collections import deque
 from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import Future
@@ -20,11 +21,13 @@ DishRow = tuple[str, str | None, str | None, str | None, str]
 
 
 class Mapped(NamedTuple):
-    """Plain tuples, which cross between processes several times faster than named ones."""
+    """A column for each field of the titles' matches, which crosses between processes faster than rows."""
 
-    matches: list[tuple[str | None, float | None, str]]
-    dishes: list[DishRow]
-    """The descriptions of the dishes and base dishes that this mapper has not met before."""
+    dishes: Sequence[str | None]
+    confidences: Sequence[float | None]
+    methods: Sequence[str]
+    described: list[DishRow]
+    """The dishes and base dishes that this mapper has not met before."""
 
 
 class Mapper:
@@ -33,11 +36,13 @@ class Mapper:
         self._met: set[str] = set()
 
     def map(self, titles: Titles) -> Mapped:
-        matches = [match[:] for match in self._matcher.match_all(titles)]
-        dishes = self._describe_new([match[0] for match in matches])
-        return Mapped(matches, self._describe_new([dish[-1] for dish in dishes]) + dishes)
+        dishes, confidences, methods = list(zip(*self._matcher.match_all(titles), strict=True)) or [()] * 3
+        described = self._describe_new(dishes)
+        return Mapped(
+            dishes, confidences, methods, self._describe_new([row[-1] for row in described]) + described
+        )
 
-    def _describe_new(self, names: list[str | None]) -> list[DishRow]:
+    def _describe_new(self, names: Sequence[str | None]) -> list[DishRow]:
         new = [name for name in dict.fromkeys(names) if name and name not in self._met]
         self._met.update(new)
         return [description[:] for description in describe_all(self._matcher, new)]
@@ -70,6 +75,8 @@ _mapper: Mapper
 
 def _start_worker(rules: Rules) -> None:
     global _mapper
+    # Only single characters are looked up, and pypinyin loads in half the time without its phrases.
+    os.environ["PYPINYIN_NO_PHRASES"] = "true"
     _mapper = Mapper(rules)
 
 

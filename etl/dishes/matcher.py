@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from foodchi.etl.dishes import dictionary, other_languages
+from foodchi.etl.dishes import dictionary, other_languages, phrases
 from foodchi.etl.dishes.bases import Bases
 from foodchi.etl.dishes.chinese import Chinese
 from foodchi.etl.dishes.dictionary import Entry
@@ -32,7 +32,7 @@ class Found:
 
 NO_DISH = Match(None, None, "none")
 OTHER_LANGUAGE = "other-language"
-_LATIN = re.compile("[ -~]*[a-z]{3}[ -~]*")
+_LATIN = re.compile("[a-z][a-z &'-]{2,}")
 
 
 class Matcher:
@@ -130,12 +130,18 @@ class Matcher:
 
     def _find_latin(self, folded: str) -> Found | None:
         """A dictionary dish that a Chinese title names in English: 超好吃的 banana bread."""
-        latin = " ".join(_LATIN.findall(folded))
-        has_food = latin and any(word.parts for word in self.english.split(self.english.plain(latin)))
-        found = _find(self.english, [latin]).get(latin) if has_food else None
-        if found and (entry := found.dish.entry):
-            return Found(found.language, found.choice, Dish(entry.name_in("zh"), entry))
+        for latin in _LATIN.findall(folded):
+            if entry := self._by_english_name.get(phrases.plain(latin)):
+                return Found(self.chinese, Choice(()), Dish(entry.name_in("zh"), entry))
         return None
+
+    @cached_property
+    def _by_english_name(self) -> dict[str, Entry]:
+        """It spares a Chinese site the time to load all of English."""
+        spellings = (
+            (text, entry) for entry in reversed(self.entries) for text in (*entry.aliases, *entry.names)
+        )
+        return {phrases.plain(fold(text)): entry for text, entry in spellings if text.isascii()}
 
 
 def _find(language: Language, folded: Sequence[str]) -> dict[str, Found]:

@@ -42,7 +42,7 @@ def is_in_another_script(title: str) -> bool:
 
 @cache
 def _patterns() -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern[str]]:
-    """For the characters that only Japanese has (鶏, 焼); for its listed words; and for any foreign letter."""
+    """For the characters that only Japanese has (鶏, 焼), its listed words, and any foreign letter."""
     han = "".join(map(chr, range(ord(HAN[0]), ord(HAN[-1]) + 1)))
     only = set(_encodable(han, "shift_jis")).difference(_encodable(han, "gb2312"), _encodable(han, "big5"))
     # The standard's first level ends here. It holds the characters in common use.
