@@ -60,7 +60,7 @@ def is_foreign(words: Sequence[Word], mended: Sequence[Word]) -> bool:
 
     `mended` are the same words with their slips of spelling mended.
     """
-    foreign, _ = _lists()
+    foreign, shared = _lists()
     if all(word.role != "unknown" and word.text not in foreign for word in words):
         return False
     mended_texts = {word.text for word in mended}
@@ -73,6 +73,8 @@ def is_foreign(words: Sequence[Word], mended: Sequence[Word]) -> bool:
     counts = Counter(kinds)
     if counts["foreign"]:
         return counts["foreign"] + counts["rare"] > counts["english"]
+    if not counts["english"] and words[0].text in shared and words[0].parts and words[-1].role == "unknown":
+        return True  # A shared food and then its adjective: "pâté lorrain".
     # English puts its head last, and rare words before that are names: "Pawleys Perloo soup".
     return counts["rare"] > max(counts["english"] + counts["shared"], 1) and not words[-1].parts
 

@@ -6,7 +6,7 @@ dish that is clear already, only a rare word is one: "Sindhi biryani", but not "
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise, takewhile
+from itertools import dropwhile, pairwise, takewhile
 
 from foodchi.etl.dishes import lexicon
 from foodchi.etl.dishes.language import is_too_broad
@@ -57,7 +57,10 @@ def with_foods(foods: list[Word], clause: list[Word]) -> tuple[Word, ...]:
     if len(rest) == 1 and is_rare(rest[0]) and all(word.role != "form" for word in foods) and is_wide(part):
         return (*foods, _joined(rest))  # A form that no list holds: "date and cherry mostarda".
     takes_name = is_bare or is_short or is_category(part) or (is_plain and "base" in part.tags)
-    if takes_name and (before := _name_before(clause, place)):
+    before = _name_before(clause, place) if takes_name else []
+    if not before and is_plain and is_category(part) and len(foods) == 1:
+        before = _nickname(clause[:place])
+    if before:
         # It stays next to the head, since it names a kind of that: "strawberry mud cake".
         at = foods.index(head)
         return (*(word for word in foods[:at] if word not in before), _joined(before, LAST_RANK), *foods[at:])
@@ -120,6 +123,13 @@ def _name_before(clause: list[Word], place: int) -> list[Word]:
         if is_name and 0 < len(owner) < _MAX_NAME_WORDS and is_category(clause[place].parts[0]):
             start -= len(owner) + 1
     return clause[start:place]
+
+
+def _nickname(words: list[Word]) -> list[Word]:
+    """A name that ends in small words, which is all that tells one chicken from another: "sail away"."""
+    words = list(takewhile(lambda word: word.text != "s", reversed(words)))[::-1]
+    words = list(dropwhile(lambda word: word.role != "unknown" or not _could_be_a_name(word), words))
+    return words if len(words) <= _MAX_NAME_WORDS else []
 
 
 def _name_after(clause: list[Word], place: int, foods: list[Word], takes_any: bool) -> list[Word]:
