@@ -43,7 +43,7 @@ def _examples(source: Source, visit: Visit) -> Iterator[tuple[str, str]]:
     """Addresses that work on this site as it is now, each with the pattern of its endpoint."""
     connection, site = visit.connection, visit.site
 
-    def example(pattern: str, value: str = "", **query: object) -> tuple[str, str]:
+    def example(pattern: str, value: str = "", /, **query: object) -> tuple[str, str]:
         parts = [value if part.startswith("{") else part for part in pattern.split("/")]
         return f"/api/sites/{{site}}/{pattern}", address("api", "sites", site.name, *parts, **query)
 
