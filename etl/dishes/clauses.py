@@ -15,11 +15,11 @@ _ENDS_LIKE_FOOD = re.compile(
     "[\u7c74-\u7cbd\u7cbf-\u7cfa\u9963-\u9995\u9c7f-\u9cdf瓜豆果参根叶草蘑苗芽贝蚶蛹肚腿肘筋韭莓]$"
 )
 _NAMES_A_COOK = re.compile("[妈爸姐哥妹叔姨婆娘嫂爷家厨氏记牌丨]")
-_LONGEST_UNKNOWN_FOOD = 3
+_MAX_UNKNOWN_FOOD_LENGTH = 3
 # This many characters of other talk end a name: 红烧肉好吃到多吃两碗饭.
-_LONGEST_GAP = 5
+_MAX_GAP = 5
 _WORTH = {"form": 3.0, "ingredient": 2.0, "method": 1.0, "flavour": 1.0, "minor": 0.5, "style": 0.0}
-_MOST_WORTH = 7.0
+_MAX_WORTH = 7.0
 _IDLE_ROLES = frozenset({"noise", "appliance", "boundary"})
 _LOSS_PER_UNKNOWN = 0.4
 
@@ -37,7 +37,7 @@ def clauses(words: Sequence[Word]) -> list[Clause]:
     """The clauses in a stretch of text that has no punctuation."""
     roles = {word.role for word in words}
     if roles <= FOOD_ROLES:
-        return [Clause(tuple(words), min(sum(map(_worth, words)), _MOST_WORTH), 0, words[-1].text)]
+        return [Clause(tuple(words), min(sum(map(_worth, words)), _MAX_WORTH), 0, words[-1].text)]
     if roles <= _IDLE_ROLES:
         return []
     found = [clause for run, loss in _runs(words) if run and (clause := _clause(run, loss))]
@@ -56,7 +56,7 @@ def _runs(words: Sequence[Word]) -> Iterator[tuple[Sequence[Word], float]]:
     food, after_food, gap = None, 0, 0
     for place, word in enumerate(words):
         if word.parts:
-            ends_name = food and (gap >= _LONGEST_GAP or (gap > 1 and food.role == "form" and food.text[1:]))
+            ends_name = food and (gap >= _MAX_GAP or (gap > 1 and food.role == "form" and food.text[1:]))
             if ends_name:
                 yield words[start:after_food], loss
                 start = after_food
@@ -69,7 +69,7 @@ def _runs(words: Sequence[Word]) -> Iterator[tuple[Sequence[Word], float]]:
             start, loss, food = place + 1, SIDE_REMARK, None
         else:
             size = len(word.text)
-            gap += _LONGEST_GAP if word.role == "unknown" and size > _LONGEST_UNKNOWN_FOOD else size
+            gap += _MAX_GAP if word.role == "unknown" and size > _MAX_UNKNOWN_FOOD_LENGTH else size
     yield words[start:], loss
 
 
@@ -93,7 +93,7 @@ def _clause(run: Sequence[Word], loss: float) -> Clause | None:
         return None
     if doubts and _is_alone(kept) and (name := _name_before(run[: run.index(kept[0])])):
         kept.insert(0, unknown_food(name))
-    return Clause(tuple(kept), min(worth, _MOST_WORTH) - loss, doubts, run[-1].text)
+    return Clause(tuple(kept), min(worth, _MAX_WORTH) - loss, doubts, run[-1].text)
 
 
 def _is_alone(words: Sequence[Word]) -> bool:
@@ -114,7 +114,7 @@ def _name_before(words: Sequence[Word]) -> str | None:
 
 def _is_food(text: str, last_food: Word | None, following: Word | None) -> bool:
     """Whether unknown characters belong in the name. Most are an author's name or chatter."""
-    if len(text) > _LONGEST_UNKNOWN_FOOD:
+    if len(text) > _MAX_UNKNOWN_FOOD_LENGTH:
         return False
     if following is None and last_food and last_food.role == "method" and len(last_food.text) > 1:
         return True  # 清蒸青斑

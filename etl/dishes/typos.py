@@ -11,7 +11,7 @@ from foodchi.etl.dishes.pinyin import syllable
 from foodchi.etl.dishes.vocabulary import Word
 
 # Shorter words are too often one letter from another real word: "paste" and "pasta".
-_SHORTEST = 6
+_MIN_LENGTH = 6
 _VOWELS = frozenset("aeiouy")
 
 
@@ -25,12 +25,12 @@ class Speller:
             text for text, word in words.items() if word.parts and word.role != "style" and " " not in text
         }
         for piece in sorted(foods):
-            if len(piece) >= _SHORTEST:
+            if len(piece) >= _MIN_LENGTH:
                 self._by_initial.setdefault(piece[0], []).append(piece)
         self.mend = lru_cache(2**16)(self._mend)
 
     def _mend(self, typed: str) -> str:
-        if typed in self._known or len(typed) < _SHORTEST:
+        if typed in self._known or len(typed) < _MIN_LENGTH:
             return typed
         near = process.extract(typed, self._by_initial.get(typed[0], []), scorer=OSA.distance, score_cutoff=1)
         meant = next((word for word, _, _ in near if _is_slip(typed, word)), None)
@@ -41,9 +41,9 @@ def _is_slip(typed: str, word: str) -> bool:
     """A letter added, dropped or swapped, or a wrong vowel. Another consonant makes another word."""
     if len(typed) != len(word):
         inflected = typed.startswith(word) and typed[-1] in "dr"  # "crumbled" is not "crumble".
-        return not inflected and len(word) > _SHORTEST
+        return not inflected and len(word) > _MIN_LENGTH
     changed = {letter for pair in zip(typed, word, strict=True) if pair[0] != pair[1] for letter in pair}
-    return sorted(typed) == sorted(word) or (changed <= _VOWELS and len(word) > _SHORTEST)
+    return sorted(typed) == sorted(word) or (changed <= _VOWELS and len(word) > _MIN_LENGTH)
 
 
 class Homophones:

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 from foodchi.api.jobs import reported
 from foodchi.api.opening import job_sites
 from foodchi.config import Config, with_flags
-from foodchi.db import schema
+from foodchi.db import schema, sites
 from foodchi.db.text import storable
 from foodchi.errors import BadInputError, NotFoundError
-from foodchi.etl.dishes import own_file, stored
+from foodchi.etl.dishes import corrections, own_file, stored
 from foodchi.etl.dishes.explain import Explanation, explain
+from foodchi.etl.dishes.review import doubtful
 from foodchi.etl.dishes.rules import Rules
 from foodchi.etl.settings import EtlSettings
 
@@ -26,8 +27,8 @@ def etl(config: Config, *, full: bool = False, **flags: object) -> "list[Summary
     from foodchi.etl.job import run_etl  # It is slow to load, and `match` does not need it.
 
     settings = with_flags(config.etl, **flags)
-    with reported(config, "etl"), job_sites(config) as (database, sites):
-        return [run_etl(database, site, full, settings) for site in sites]
+    with reported(config, "etl"), job_sites(config) as (database, chosen):
+        return [run_etl(database, site, full, settings) for site in chosen]
 
 
 def match(
@@ -62,3 +63,32 @@ def import_dishes(
     with schema.open_for_writing(config.database) as database, database.write() as connection:
         stored.add_entries(connection, entries, replace=replace)
     return len(entries)
+
+
+def pin(config: Config, title: str, dish: str | None) -> tuple[str, str | None]:
+    """Pin a title to a dish or to none, and return both as they are stored. The next `etl` applies it."""
+    title = corrections.checked_title(title)
+    with schema.open_for_writing(config.database) as database, database.write() as connection:
+        dish = None if dish is None else corrections.checked_dish(stored.matcher(connection), dish)
+        stored.pin(connection, title, dish)
+    return title, dish
+
+
+def unpin(config: Config, title: str) -> str:
+    """Remove a title's pin, and return the tidied title."""
+    title = corrections.checked_title(title)
+    with schema.open_for_writing(config.database) as database, database.write() as connection:
+        if not stored.unpin(connection, title):
+            raise NotFoundError(f"{title!r} has no pin. `foodchi dishes pins` lists them.")
+    return title
+
+
+def pins(config: Config) -> list[tuple[str, str | None]]:
+    with schema.open_for_reading(config.database) as database, database.read() as connection:
+        return list(stored.rules(connection).pins)
+
+
+def review(config: Config, top: int) -> list[dict[str, object]]:
+    """The most-starred titles that got no dish or a doubtful one."""
+    with schema.open_for_reading(config.database) as database, database.read() as connection:
+        return doubtful(connection, sites.chosen(connection, config.site), top)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from foodchi.cli import options, output
-from foodchi.errors import BadInputError, NotFoundError
+from foodchi.errors import BadInputError
 
 if TYPE_CHECKING:
     from foodchi.config import Config
@@ -111,20 +111,12 @@ def set_(
 
     Example: foodchi dishes set 外婆的拿手菜 红烧肉
     """
-    from foodchi.db import schema
-    from foodchi.etl.dishes import corrections, stored
+    from foodchi.api import dishes as api
 
     if (dish is not None) + none + clear != 1:
         raise BadInputError("Give exactly one of a dish, --none and --clear.")
     loaded = options.load_config(config, db)
-    title = corrections.checked_title(title)
-    with schema.open_for_writing(loaded.database) as database, database.write() as connection:
-        if clear:
-            if not stored.unpin(connection, title):
-                raise NotFoundError(f"{title!r} has no pin. `foodchi dishes pins` lists them.")
-        else:
-            dish = None if dish is None else corrections.checked_dish(stored.matcher(connection), dish)
-            stored.pin(connection, title, dish)
+    title, dish = (api.unpin(loaded, title), None) if clear else api.pin(loaded, title, dish)
     done = f"Unpinned {title!r}." if clear else f"Pinned {title!r} to {dish or 'no dish'}."
     _apply(loaded, later, as_json, done, {"title": title, "dish": dish, "pinned": not clear})
 
@@ -137,12 +129,9 @@ def pins(
 
     Example: foodchi dishes pins
     """
-    from foodchi.db import schema
-    from foodchi.etl.dishes import stored
+    from foodchi.api import dishes as api
 
-    target = options.load_config(config, db).database
-    with schema.open_for_reading(target) as database, database.read() as connection:
-        rows = [{"title": title, "dish": dish} for title, dish in stored.rules(connection).pins]
+    rows = [{"title": title, "dish": dish} for title, dish in api.pins(options.load_config(config, db))]
     (output.print_json if as_json else output.print_table)(rows)
 
 
@@ -158,12 +147,9 @@ def review(
 
     Example: foodchi dishes review --top 50
     """
-    from foodchi.db import schema, sites
-    from foodchi.etl.dishes.review import doubtful
+    from foodchi.api import dishes as api
 
-    loaded = options.load_config(config, db, site)
-    with schema.open_for_reading(loaded.database) as database, database.read() as connection:
-        rows = doubtful(connection, sites.chosen(connection, loaded.site), top)
+    rows = api.review(options.load_config(config, db, site), top)
     (output.print_json if as_json else output.print_table)(rows)
 
 

@@ -142,7 +142,10 @@ class DishNames:
         if is_chinese(text) and len(text) > 1:
             # Chinese is typed by sound, so 宫宝 may be a slip for 宫保.
             holding = _first(self._holding(pinyin(text)), top)
-        guesses = _first(iter([*holding, self._base_of(typed), *self._resembling(_key(text), top)]), top)
+        near = itertools.chain(
+            holding, [self._base_of(typed)], self._resembling(_key(text), top), self._kin(typed)
+        )
+        guesses = _first(near, top)
         return Results(guesses, bool(guesses))
 
     def search(self, typed: str, top: int) -> list[Dish]:
@@ -187,6 +190,20 @@ class DishNames:
         name = self._matcher.match(typed).dish if self._matcher else None
         return self.exactly(describe(self._matcher, name).base) if self._matcher and name else None
 
+    def _kin(self, typed: str) -> Iterator[Dish]:
+        """For a dish that the site lacks, those with its main ingredient, and then those of its family."""
+        if self._matcher is None or not (names := self._matcher.names(typed)):
+            return
+        for name in names:
+            language = self._matcher.chinese if is_chinese(name) else self._matcher.english
+            parts = [part for word in language.all_words(fold(name)) for part in word.parts]
+            parts += [implied for part in parts if "dish" in part.tags for implied in part.implies]
+            foods = [part for part in parts if part.role == "ingredient"]
+            if foods:
+                yield from self._holding(max(foods, key=lambda part: part.rank).word)
+        if family := describe(self._matcher, names[0]).family:
+            yield from (dish for dish in self.dishes if dish.family == family)
+
     def _misspelt(self, key: str) -> Dish | None:
         if not is_chinese(key):
             return self._only_near(key, 0 if len(key) < 5 else 1 if len(key) < 9 else 2)
@@ -210,8 +227,10 @@ class DishNames:
 
     def _resembling(self, key: str, top: int) -> list[Dish]:
         keys = self._keys[: _MAX_GUESSED_AMONG * _SPELLINGS_EACH]
-        least = _MIN_CHINESE_LIKENESS if is_chinese(key) else _MIN_LIKENESS
-        alike = process.extract(key, keys, scorer=fuzz.ratio, score_cutoff=least, limit=_SPELLINGS_EACH * top)
+        cutoff = _MIN_CHINESE_LIKENESS if is_chinese(key) else _MIN_LIKENESS
+        alike = process.extract(
+            key, keys, scorer=fuzz.ratio, score_cutoff=cutoff, limit=_SPELLINGS_EACH * top
+        )
         return [self._dish_at(line) for _, _, line in alike]
 
     def _dish_at(self, line: int) -> Dish:

@@ -79,6 +79,7 @@ def test_english_dishes_are_searched_in_chinese_too(names):
         ("kung pao chiken", "宫保鸡丁", False),
         ("弓宝", "宫保鸡丁", True),
         ("红烧羊肉", "红烧肉", True),
+        ("北京烤鸭", "宫保鸡丁", True),
         ("walnut espresso brownies", "brownies", True),
     ],
 )

@@ -37,6 +37,7 @@ MATCHER = Matcher()
         ("Mom's singing hinnies", "singing hinnies", "singing hinnies"),
         ("Pat's fly away chicken", "fly away chicken", "fly away chicken"),
         ("hobo dinner", "hobo dinner", "hobo dinner"),
+        ("笋干烧鸡肉", "笋干鸡肉", "笋干鸡肉"),
         ("farfalle", "farfalle", "farfalle"),
     ],
 )
