@@ -7,7 +7,7 @@ from alembic import command
 from alembic.config import Config
 from alembic.script import ScriptDirectory
 
-from foodchi.db import locks, postgres, runs, tables, views
+from foodchi.db import locks, runs, tables, views
 from foodchi.db.dialect import is_sqlite
 from foodchi.db.engine import Database
 from foodchi.db.schema import VERSION_TABLE, read_format, stored_format
@@ -17,6 +17,8 @@ SCRIPTS = Path(__file__).parent
 
 
 def upgrade(database: Database) -> None:
+    if not database.path:
+        from foodchi.db import postgres  # Its driver is slow to load, and SQLite has no use for it.
     with locks.hold(database, locks.SCHEMA):
         config = Config()
         config.set_main_option("script_location", str(SCRIPTS).replace("%", "%%"))

@@ -43,15 +43,20 @@ def ensure(
     missing = np.flatnonzero(ours == 0)
     if len(missing):
         new = ids if len(missing) == len(ids) else [ids[place] for place in missing.tolist()]
-        elements = (
-            "json_each(:ids)" if is_sqlite(connection) else "json_array_elements_text(CAST(:ids AS json))"
+        values = {"ids": json.dumps(new, ensure_ascii=False), "site": site.id, **same}
+        into = (
+            f"INTO {table.name} (external_id, {', '.join(['site_id', *same])}) "
+            f"SELECT value, {', '.join(f':{name}' for name in ['site', *same])}"
         )
-        connection.execute(
-            sa.text(
-                f"INSERT INTO {table.name} (external_id, {', '.join(['site_id', *same])}) "
-                f"SELECT value, {', '.join(f':{name}' for name in ['site', *same])} FROM {elements}"
-            ),
-            {"ids": json.dumps(new, ensure_ascii=False), "site": site.id, **same},
-        )
-        ours[missing] = look_up(connection, table, site, new)
+        if is_sqlite(connection):
+            # SQLite has one writer, so the new rows' ids follow each other.
+            last = connection.execute(
+                sa.text(f"INSERT OR FAIL {into} FROM json_each(:ids)"), values
+            ).lastrowid
+            ours[missing] = np.arange(last - len(new), last) + 1
+        else:
+            connection.execute(
+                sa.text(f"INSERT {into} FROM json_array_elements_text(CAST(:ids AS json))"), values
+            )
+            ours[missing] = look_up(connection, table, site, new)
     return ours, len(missing)

@@ -85,9 +85,11 @@ def latest(rows: Stars) -> Stars:
     order = np.argsort(key)
     is_last = np.diff(key[order], append=-1) != 0
     if not is_last.all():
+        is_repeated = ~is_last | np.roll(~is_last, 1)
+        rivals = order[is_repeated]
         # In a log with no dates, a star that follows its removal must win.
-        is_readable = rows.state != State.UNREADABLE
-        order = np.lexsort((_precedence(rows) if rows.starred_at.any() else is_readable, key))
+        rank = _precedence(rows[rivals]) if rows.starred_at.any() else rows.state[rivals] != State.UNREADABLE
+        order[is_repeated] = rivals[np.lexsort((rivals, rank, key[rivals]))]
     return rows[order[is_last]]
 
 
@@ -151,7 +153,7 @@ def adding(connection: sa.Connection, count: int) -> Iterator[None]:
     if rebuilt:
         # SQLite sorts in runs the size of its page cache, twice as fast when a run fits the processor's.
         usual = connection.exec_driver_sql("PRAGMA cache_size").scalar()
-        connection.exec_driver_sql("PRAGMA cache_size = -2000")
+        connection.exec_driver_sql("PRAGMA cache_size = -1000")
         connection.exec_driver_sql("PRAGMA threads = 2")
         for index in rebuilt:
             index.create(connection)

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial, reduce
 from typing import Any
@@ -43,8 +42,7 @@ class Table:
         return self.source.read(self.roles.is_header if self.has_header else None, on_progress)
 
     def check_header(self) -> None:
-        with closing(self.chunks()) as chunks:  # type: ignore[type-var]
-            self.roles.find(next((chunk.header for chunk in chunks), []), self.source.name)
+        self.roles.find(next((chunk.header for chunk in self.chunks()), []), self.source.name)
 
 
 @dataclass
@@ -151,6 +149,8 @@ class Checker:
         match role:
             case "user" | "recipe":
                 return values.parse_ids(column)
+            case "liked":
+                return values.parse_each(column, values.parse_rating, pa.float64())
             case "rating":
                 return values.parse_each(column, self._parse_rating, pa.float64())
             case "date":
@@ -169,9 +169,13 @@ class Checker:
         deleted = columns.pop("deleted", None)
         if "event" in columns:
             columns["state"] = columns.pop("event")
+        if "liked" in columns:
+            # A rating says more than the flag, which the `stars` view derives from it.
+            is_unrated = pc.is_null(columns["rating"]) if "rating" in columns else True
+            is_disliked = pc.and_(pc.less_equal(columns.pop("liked"), 0).fill_null(False), is_unrated)
+            _set_state(columns, is_disliked, State.DISLIKED)
         if deleted is not None and self._table.roles.of_stars:
-            otherwise = columns.get("state", pa.scalar(State.STARRED, pa.int8()))
-            columns["state"] = pc.if_else(deleted, pa.scalar(State.REMOVED, pa.int8()), otherwise)
+            _set_state(columns, deleted, State.REMOVED)
         elif deleted is not None:
             columns["available"] = pc.if_else(deleted, False, columns.get("available", True))
         return columns
@@ -235,6 +239,11 @@ class Checker:
                 f"{self._name} mixes sites ({', '.join(sorted(self._sites)[:3])}), whose "
                 "ids could clash. Split it by site, or add --columns site= to load it as one."
             )
+
+
+def _set_state(columns: dict[str, Any], where: pa.Array, state: State) -> None:
+    otherwise = columns.get("state", pa.scalar(State.STARRED, pa.int8()))
+    columns["state"] = pc.if_else(where, pa.scalar(state, pa.int8()), otherwise)
 
 
 def _parse_deleted(text: str) -> bool:

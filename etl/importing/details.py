@@ -1,6 +1,6 @@
 """The details of recipes, from a source's cells to one row for each recipe."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -29,12 +29,12 @@ SCHEMA = pa.schema(
 _PLAIN = "\x01"
 
 
-def _pack_ingredients(items: Iterable[str]) -> str | None:
+def _pack_ingredients(items: Sequence[str]) -> str | None:
     # Some data sets list ingredients by number, which says nothing of them.
-    return pack_ingredients(item for item in items if not item.isdigit())
+    return None if "".join(items).isdigit() else pack_ingredients(items)
 
 
-_PACKERS: dict[str, Callable[[Iterable[str]], str | None]] = {
+_PACKERS: dict[str, Callable[[Sequence[str]], str | None]] = {
     "ingredients": _pack_ingredients,
     "tags": pack_tags,
 }

@@ -78,22 +78,22 @@ def settle(found: Mapping[str, int], roles: Roles, sample: Sample, source: str) 
     recipes = sample.texts(found["recipe"])
     if "recipe" in guessed:
         _check_recipe_ids(recipes, found, roles, sample, source)
-    for role in guessed.intersection(DETAIL_ROLES):
-        if roles.of_stars and _varies(sample.texts(found[role]), within=recipes):
-            del found[role]  # Such as a reviewer's `name`, or a review's `title`.
     if roles.of_stars:
+        users = sample.texts(found["user"])
+        for role in guessed.intersection(DETAIL_ROLES):
+            if not _describes_recipe(sample, found[role], recipes, users):
+                del found[role]
         return found
-    if "title" in guessed and _varies(sample.texts(found["title"]), within=recipes, min_recipes=3):
+    if "title" in guessed and _varies(sample.texts(found["title"]), within=recipes, min_changes=3):
         raise BadInputError(
             f"In {source}, rows with the same {sample.header[found['recipe']]!r} have different titles. Name "
             "the right columns with --columns recipe=NAME,title=NAME, or add --columns title= for no titles."
         )
     if "available" not in found and "available" not in roles.choices:
         # `published` may hold dates or flags, and `status` may hold anything.
-        for position, name in enumerate(sample.header):
+        for position in range(len(sample.header)):
             is_free = position not in (place for role, place in found.items() if role != "published")
-            is_flag = key(name) in ("published", "status", "state", "visibility", "poststatus")
-            if is_flag and is_free and _says_if_available(sample.column(position)):
+            if is_free and _says_if_available(sample.column(position)):
                 kept = {role: place for role, place in found.items() if place != position}
                 return kept | {"available": position}
     return found
@@ -145,11 +145,20 @@ def _refuse_id(source: str, name: str, what: str, rivals: Sequence[str]) -> None
     )
 
 
-def _varies(texts: pd.Series, within: pd.Series, min_recipes: int = 1) -> bool:
-    """Whether the rows of one recipe usually disagree."""
+def _describes_recipe(sample: Sample, position: int, recipes: pd.Series, users: pd.Series) -> bool:
+    """In a source of stars, a `name` may be the reviewer's, and a `title` or a `url` the review's."""
+    texts = sample.texts(position)
+    if key(sample.header[position]) != "name":
+        return not _varies(texts, within=recipes, min_changes=2)  # One change may be a rename.
+    is_users = any(texts) and _varies(recipes, within=users) and not _varies(texts, within=users)
+    return not (is_users or _varies(texts, within=recipes))
+
+
+def _varies(texts: pd.Series, within: pd.Series, min_changes: int = 1) -> bool:
+    """Whether rows that agree on `within` usually disagree on `texts`."""
     given = texts[texts != ""].groupby(within)
-    disagree = (given.nunique() > 1)[given.size() > 1]
-    return bool(disagree.sum() >= min_recipes and disagree.mean() > 0.5)
+    changes = (given.nunique() - 1)[given.size() > 1]
+    return bool(changes.sum() >= min_changes and (changes > 0).mean() > 0.5)
 
 
 def _rating(text: str) -> float | None:
@@ -194,6 +203,11 @@ def _may_be_likes_or_not(column: _Column) -> bool:
 
 
 def _says_if_available(column: _Column) -> bool:
+    if key(column.name) not in ("published", "status", "state", "visibility", "poststatus"):
+        return False
+    # A status of 0 means "normal" in some apps and "off" in others.
+    if key(column.name) != "published" and any(values.flag(text) is not None for text in column.values):
+        return False
     return bool(column.values) and all(values.availability(text) is not None for text in column.values)
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import numpy as np
@@ -18,6 +18,8 @@ from foodchi.db.writing.stars import Integers, Stars, State
 from foodchi.db.writing.writer import Writer
 from foodchi.etl.importing import details, guards
 from foodchi.etl.importing.events import IGNORED
+from foodchi.etl.importing.numbering import Encoded, Ids
+from foodchi.etl.importing.prefetch import prefetched
 from foodchi.etl.importing.ratings import Reading
 from foodchi.etl.importing.settings import ImportSettings
 from foodchi.etl.importing.staging import Staging
@@ -25,6 +27,16 @@ from foodchi.etl.importing.summary import Summary
 
 _COLUMN_OF_ROLE = {"published": "published_at", "date": "starred_at"}
 _USERS_PER_STEP = 20_000
+
+
+class _Group(NamedTuple):
+    """Every row of some users, but for those that are left out."""
+
+    user_ids: Ids
+    users: Encoded
+    recipes: Encoded
+    values: dict[str, Any]
+    staged_rows: int
 
 
 class Merge:
@@ -38,7 +50,7 @@ class Merge:
         self._site = writer.site
         self._settings = settings
         self._summary = summary
-        self._recipe_ids = _RecipeIds(writer)
+        self._recipe_ids = Ids(writer.recipe_ids)
         self._last_old_recipe = self._connection.scalar(sa.select(sa.func.max(core.recipes.c.id))) or 0
         self._listed: list[Integers] = []
         self._linked: list[Integers] = []
@@ -51,7 +63,7 @@ class Merge:
         with progress.task("Storing recipes", staged.rows) as task:
             for group in staged.groups():
                 rows = details.one_row_each(group).sort_by("recipe")
-                ours = self._recipe_ids.of(rows["recipe"])
+                ours = self._recipe_ids.resolve(self._recipe_ids.encode(rows["recipe"]))
                 stored = recipes.read_details(self._connection, ours[ours <= self._last_old_recipe].tolist())
                 columns = {
                     _COLUMN_OF_ROLE.get(role, role): rows[role].to_pylist()
@@ -79,31 +91,32 @@ class Merge:
     def store_stars(self, staged: Staging, reading: Reading, spared: Sequence[dict[str, str]]) -> None:
         changes, summary = stars.StarChanges(), self._summary
         unreadable = self._unreadable(spared)
-        seen_users, seen_recipes = [np.empty(0, np.int64)], np.empty(0, np.int64)
-        with progress.task("Storing stars", staged.rows) as task, stars.adding(self._connection, staged.rows):
-            for group in staged.groups():
-                rows, users = self._with_our_ids(group, reading)
-                winners = stars.latest(rows)
-                summary.repeated_rows += len(rows) - len(winners)
+        lacking = [_COLUMN_OF_ROLE.get(role, role) for role in ("rating", "date") if role not in staged.given]
+        seen_users, is_starred = [np.empty(0, np.int64)], np.empty(0, np.bool_)
+        with (
+            progress.task("Storing stars", staged.rows) as task,
+            stars.adding(self._connection, staged.rows),
+            prefetched(self._group(rows, reading) for rows in staged.groups()) as groups,
+        ):
+            for group in groups:
+                user, recipe = group.user_ids.resolve(group.users), self._recipe_ids.resolve(group.recipes)
+                winners = stars.latest(Stars.of(user, recipe, **group.values))
+                summary.repeated_rows += len(user) - len(winners)
                 self._count(winners)
-                seen_users.append(users)
-                seen_recipes = pc.unique(np.concatenate([seen_recipes, winners.recipe])).to_numpy()
+                seen_users.append(users := group.user_ids.ours)
+                is_starred = np.pad(is_starred, (0, len(self._recipe_ids.ours) - len(is_starred)))
+                is_starred[group.recipes.numbers] = True
                 if len(theirs := unreadable[np.isin(unreadable.user, users)]):
                     winners = stars.latest(winners.followed_by(theirs))
-                lacking = [
-                    _COLUMN_OF_ROLE.get(n, n) for n in ("rating", "date") if n not in group.column_names
-                ]
                 changes.add(self._merge(winners, lacking, users))
-                task.advance(len(group))
-            users = np.concatenate(seen_users)
-            if self._settings.snapshot:
-                absent = np.setdiff1d(self._ids_of_site(core.users), users, assume_unique=True)
-                for start in range(0, len(absent), _USERS_PER_STEP):
-                    some = absent[start : start + _USERS_PER_STEP]
-                    changes.add(
-                        self._merge(stars.latest(unreadable[np.isin(unreadable.user, some)]), (), some)
-                    )
-        summary.users, summary.recipes = len(users), len(seen_recipes)
+                task.advance(group.staged_rows)
+        users = np.concatenate(seen_users)
+        if self._settings.snapshot:
+            absent = np.setdiff1d(self._ids_of_site(core.users), users, assume_unique=True)
+            for start in range(0, len(absent), _USERS_PER_STEP):
+                some = absent[start : start + _USERS_PER_STEP]
+                changes.add(self._merge(stars.latest(unreadable[np.isin(unreadable.user, some)]), (), some))
+        summary.users, summary.recipes = len(users), int(is_starred.sum())
         summary.added_stars, summary.changed_stars = changes.added, changes.changed
         summary.removed_stars, summary.outdated_rows = changes.removed, changes.outdated
         if self._settings.snapshot and not self._settings.force and changes.removed > guards.MAX_LOST_FREELY:
@@ -116,7 +129,7 @@ class Merge:
         """`spared` is None unless there is a source of recipes."""
         summary = self._summary
         if self._settings.url_template:
-            external, ours = self._recipe_ids.all()
+            external, ours = self._recipe_ids.external, self._recipe_ids.ours
             wanted = ~np.isin(ours, np.concatenate([ours[:0], *self._linked]))
             links = {"url": self._links(external.filter(wanted).to_pylist())}
             self._changed.update(recipes.describe(self._connection, ours[wanted].tolist(), links))
@@ -155,8 +168,7 @@ class Merge:
         self._lost_recipes += old
         self._summary.withdrawn_recipes += old + new
 
-    def _with_our_ids(self, rows: pa.Table, reading: Reading) -> tuple[Stars, Integers]:
-        """The rows that count, and the ids of their distinct users."""
+    def _group(self, rows: pa.Table, reading: Reading) -> _Group:
         state = _numbers(rows, "state", np.int8(State.STARRED))
         rating, state = reading.apply(_numbers(rows, "rating", np.float64(np.nan)), state)
         keep = state != IGNORED
@@ -168,16 +180,11 @@ class Merge:
             keep &= ~is_theirs
         if not keep.all():
             rows, rating, state = rows.filter(keep), rating[keep], state[keep]
-        users = rows["user"].combine_chunks().dictionary_encode()
-        user_ids = _in_order_given(self._writer.user_ids, users.dictionary)
-        known: dict[str, Any] = {
-            "rating": rating,
-            "state": state,
-            "starred_at": _numbers(rows, "date", np.int64(0)),
-        }
-        return Stars.of(
-            user_ids[users.indices.to_numpy()], self._recipe_ids.of(rows["recipe"]), **known
-        ), user_ids
+        values = {"rating": rating, "state": state, "starred_at": _numbers(rows, "date", np.int64(0))}
+        users = Ids(self._writer.user_ids)  # Unlike recipes, no user comes up in a second group.
+        return _Group(
+            users, users.encode(rows["user"]), self._recipe_ids.encode(rows["recipe"]), values, len(keep)
+        )
 
     def _unreadable(self, spared: Sequence[dict[str, str]]) -> Stars:
         user, recipe = (
@@ -201,34 +208,6 @@ class Merge:
     def _ids_of_site(self, table: sa.Table, *conditions: sa.ColumnElement[bool]) -> Integers:
         query = sa.select(table.c.id).where(table.c.site_id == self._site.id, *conditions)
         return bulk.read_integers(self._connection, query)[0]
-
-
-class _RecipeIds:
-    """Our id for each recipe. Unlike users, the same ones come up in every group, so they are kept."""
-
-    def __init__(self, writer: Writer) -> None:
-        self._writer = writer
-        self._external = pa.array([], pa.string())
-        self._ours = np.empty(0, np.int64)
-
-    def of(self, column: pa.ChunkedArray) -> Integers:
-        # Encoding numbers values as they first appear, so the known ones keep their places.
-        encoded = pa.concat_arrays([self._external, *column.chunks]).dictionary_encode()
-        known = len(self._external)
-        new = _in_order_given(self._writer.recipe_ids, encoded.dictionary[known:])
-        self._external, self._ours = encoded.dictionary, np.concatenate([self._ours, new])
-        return self._ours[np.asarray(encoded.indices[known:], np.intp)]
-
-    def all(self) -> tuple[pa.Array, Integers]:
-        return self._external, self._ours
-
-
-def _in_order_given(our_ids: Any, external: pa.Array) -> Integers:
-    """The database finds and adds ids soonest when they are sorted."""
-    order = pc.sort_indices(external).to_numpy()
-    ours = np.empty(len(external), np.int64)
-    ours[order] = our_ids(external.take(order).to_pylist())
-    return ours
 
 
 def _numbers(rows: pa.Table, name: str, blank: Any) -> Any:

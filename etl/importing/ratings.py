@@ -91,11 +91,16 @@ def _kind(counts: Mapping[float, int], stored: Scale, source: str) -> RatingKind
     if stored.kind == "counts":
         return "counts"
     seen = set(counts)
-    if not seen <= {-1, 0, 1}:
-        # A few other numbers among many thumbs are slips.
-        thumbs = sum(counts.get(thumb, 0) for thumb in (-1, 0, 1))
-        return "thumbs" if thumbs >= 0.95 * sum(counts.values()) and counts.get(1, 0) > 1 else "stars"
     has_stars = (stored.top or 0) > 1
+    if not seen <= {-1, 0, 1}:
+        other = max(seen - {-1, 0, 1})
+        thumbs = sum(counts.get(thumb, 0) for thumb in (-1, 0, 1))
+        if not has_stars and thumbs >= 0.9 * sum(counts.values()) and counts.get(1, 0) > 1:
+            raise BadInputError(
+                f"Nearly all the ratings in {source} look like thumbs, but some are {other:g}. "
+                "Say what they are, with --ratings thumbs, --ratings stars or --ratings counts."
+            )
+        return "stars"
     if seen == {-1, 0, 1}:
         raise BadInputError(
             f"The ratings in {source} are -1, 0 and 1. Add --ratings thumbs to read 1 as a like and -1 as a "

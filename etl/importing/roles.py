@@ -14,7 +14,8 @@ _OF_STARS = {
     "user": f"userid user memberid member authorid uid (user|member|customer|account|reviewer|profile){_ID} "
     "iduser username 用户id 用户",
     "recipe": f"recipeid recipe itemid item (recipe|item|dish|food){_ID} idrecipe 菜谱id 菜谱 id",
-    "rating": "ratings? (user|star|review)rating ratingvalue (is)?liked thumbs?(up)? 评分",
+    "rating": "ratings? (user|star|review)rating ratingvalue stars thumbs? 评分",
+    "liked": "(is)?liked",
     "date": "date starredat datesubmitted timestamp datetime createdat time 日期 时间 ts (date)?created "
     f"(created|rated|rating|liked|saved|added|cooked|favou?rited|bookmarked|review|reviewed|event){_WHEN} "
     "dateadded submitted (收藏|创建|评论)时间",

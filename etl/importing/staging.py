@@ -19,7 +19,7 @@ class Staging:
 
     def __init__(self, schema: pa.Schema, key: str) -> None:
         self.rows = 0
-        self._given: set[str] = set()
+        self.given: set[str] = set()
         self._schema = schema
         self._key = key
         self._file = tempfile.TemporaryFile()  # noqa: SIM115 - closed on leaving the `with`
@@ -37,7 +37,7 @@ class Staging:
 
     def add(self, table: pa.Table) -> None:
         """Add rows. Columns of the schema that they lack are NULL, and others are left out."""
-        self._given.update(table.column_names)
+        self.given.update(table.column_names)
         columns = [
             table[field.name].combine_chunks()
             if field.name in table.column_names
@@ -58,7 +58,7 @@ class Staging:
 
     def groups(self) -> Iterator[pa.Table]:
         """The rows, with only the columns that some of them had."""
-        given = [name for name in self._schema.names if name in self._given]
+        given = [name for name in self._schema.names if name in self.given]
         group, size = [], 0
         for bucket in sorted(self._pieces):
             for position, length in self._pieces[bucket]:

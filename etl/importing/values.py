@@ -139,7 +139,11 @@ def parse_minutes(text: str) -> int | None:
     text = text.lower()
     if text in NO_VALUE:
         return None
-    if re.fullmatch(r"-?\d+([.,]\d+)?", text):
+    if re.fullmatch(r"\d\.\d{3}", text):
+        raise ValueError("may be a few minutes or some thousands")
+    if re.fullmatch(r"[1-9]\d{0,2}([,\s]\d{3})+(\.\d+)?", text):
+        text = re.sub(r"[,\s]", "", text)
+    if re.fullmatch(r"-?\d+([.,]\d+)?(e\+?\d\d?)?", text):
         return clean_minutes(float(text.replace(",", ".")))
     if clock := re.fullmatch(r"(\d+):(\d\d)(:\d\d)?", text):
         return clean_minutes(int(clock[1]) * 60 + int(clock[2]))

@@ -43,8 +43,8 @@ def import_(
         list[str] | None,
         _value(
             "ROLE=NAME,...",
-            "Columns with unusual names. Roles: user, recipe, rating, date, event, deleted, title, "
-            "ingredients, url, available, tags, minutes, published, site. ROLE= uses no column.",
+            "Columns with unusual names. Roles: user, recipe, rating, liked, date, event, deleted, "
+            "title, ingredients, url, available, tags, minutes, published, site. ROLE= uses no column.",
         ),
     ] = None,
     no_header: Annotated[

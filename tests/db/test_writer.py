@@ -1,3 +1,4 @@
+import json
 from datetime import UTC, datetime
 
 import pytest
@@ -99,3 +100,10 @@ def test_only_real_entities_are_decoded(raw, clean):
 def test_cleaned_text_is_one_storable_line(raw):
     clean = text.clean_text(raw) or ""
     assert b"\0" not in clean.encode() and len(clean.splitlines()) <= 1
+
+
+@given(st.lists(st.text("aB &;|\t\xa0", max_size=4), max_size=4))
+def test_a_list_is_cleaned_as_its_items_are(items):
+    cleaned = [item for item in map(text.clean_text, items) if item]
+    assert text.pack_ingredients(items) == ("|".join(item.replace("|", "/") for item in cleaned) or None)
+    assert json.loads(text.pack_tags(items) or "[]") == list(dict.fromkeys(map(str.lower, cleaned)))

@@ -38,6 +38,8 @@ def read(text: TextIO, is_header: IsHeader | None) -> Iterator[Chunk]:
     number, first, separator = _find_header(text, is_header) if is_header else _find_first_row(text)
     names = _split(first, separator)
     header = names if is_header else numbered(len(names))
+    if len(header) > 1 and not header[0]:
+        header[0] = "index"  # pandas and R leave it unnamed, and --columns needs a name for it.
     pending, line = ("", number + 1) if is_header else (first, number)
     is_padded = f"{separator} " in first and separator != " "
     whole_rows = _whole_rows(separator)

@@ -23,6 +23,7 @@ from foodchi.etl.importing.chunks import (
     cell_as_text,
     numbered,
 )
+from foodchi.etl.importing.prefetch import prefetched
 from foodchi.etl.importing.readers import delimited, json_files
 
 _STARTS_LIKE_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[{\[\]])')
@@ -47,10 +48,12 @@ def read(
         elif ending in (".db", ".sqlite", ".sqlite3"):
             raise BadInputError("it is a database, so give --query or --recipes-query")
         else:
-            chunks = _read_text(content, encoding, is_header)
-        for chunk in chunks:
-            yield chunk
-            on_progress(file.tell() / max(path.stat().st_size, 1))
+            chunks = _read_text(content, ending, encoding, is_header)
+        size = max(path.stat().st_size, 1)
+        with prefetched((chunk, file.tell() / size) for chunk in chunks) as ready:
+            for chunk, share_read in ready:
+                yield chunk
+                on_progress(share_read)
 
 
 @contextmanager
@@ -66,7 +69,9 @@ def _explained(name: str, encoding: str | None) -> Iterator[None]:
         raise BadInputError(f"Cannot read {name}: {getattr(error, 'strerror', None) or error}.") from None
 
 
-def _read_text(content: BinaryIO, encoding: str | None, is_header: IsHeader | None) -> Iterator[Chunk]:
+def _read_text(
+    content: BinaryIO, ending: str, encoding: str | None, is_header: IsHeader | None
+) -> Iterator[Chunk]:
     try:
         codec = codecs.lookup(encoding or "utf-8").name
     except LookupError:
@@ -76,7 +81,7 @@ def _read_text(content: BinaryIO, encoding: str | None, is_header: IsHeader | No
     if "\0" in start[:10]:
         raise UnicodeError  # UTF-16 with no byte-order mark would pass for UTF-8.
     text.seek(0)
-    if not _STARTS_LIKE_JSON.match(start):
+    if not (ending in (".json", ".jsonl", ".ndjson") or _STARTS_LIKE_JSON.match(start)):
         yield from delimited.read(text, is_header)
     elif json_files.is_lines(start):
         yield from json_files.read_lines(text)

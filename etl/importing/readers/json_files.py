@@ -35,7 +35,7 @@ def is_lines(start: str) -> bool:
     """Whether a text that starts like this has an object on each line, and more than one line."""
     first, _, rest = start.strip().partition("\n")
     second = rest.lstrip().partition("\n")[0]
-    return bool(rest) and first.startswith("{") and (_record(first) or _record(second)) is not None
+    return bool(rest) and not first.startswith("[") and (_record(first) or _record(second)) is not None
 
 
 def read_lines(text: TextIO) -> Iterator[Chunk]:

@@ -24,10 +24,19 @@ def test_thumbs(load, liked, down, up):
 
 def test_ratings_that_could_be_read_two_ways_are_refused(load, liked):
     assert "--ratings thumbs" in load(rated(-1, 0, 1), status=2).err
+    assert "some are 5" in load(rated(*[0, 1] * 10, 5), status=2).err
     load(rated(5, 4))
     assert "--ratings thumbs or --ratings stars" in load(rated(0, 1), status=2).err
     load(rated(1))
     assert liked() == [False, True]
+
+
+def test_an_export_of_stars_loads_back_with_its_dislikes(load, cli, liked, tmp_path):
+    load(rated(5, 1), db="first.db")
+    load(rated(-1, 1, user="v"), db="first.db")
+    cli("export", "stars", "out.csv", "--db", "first.db")
+    load((tmp_path / "out.csv").read_text())
+    assert liked() == [True, False, False, True]
 
 
 def test_counts(load, liked):

@@ -46,7 +46,7 @@ def test_an_unused_column_that_may_matter_is_refused(load, role, name, cells):
 
 def test_harmless_columns_are_only_listed(load):
     content = ",user,recipe,session_id,servings,meal_type\n0,a,1,1500000000,4,lunch\n1,b,2,1500000001,2,tea\n"
-    assert "Unused: session_id, servings, meal_type" in load(content).out
+    assert "Unused: index, session_id, servings, meal_type" in load(content).out
 
 
 def test_a_rows_own_id_is_not_the_recipe(load, stored):
@@ -67,7 +67,8 @@ def test_one_column_can_be_both_id_and_title(load):
 
 def test_a_reviewers_name_is_no_title(load):
     assert "Unused: name" in load("user,recipe,name\n1,9,Ann\n2,9,Bo\n").out
-    assert recipes() == [("9", None)]
+    assert "Unused: name" in load("user,recipe,name\n1,7,Ann\n1,8,Ann\n").out
+    assert recipes() == [("7", None), ("8", None), ("9", None)]
 
 
 def test_a_file_with_no_header(load, stored):
@@ -128,6 +129,12 @@ def test_minutes(text):
     assert values.parse_minutes(text) == 90
 
 
+def test_minutes_in_thousands():
+    assert [values.parse_minutes(text) for text in ("1,440", "1 440", "1.44E+03")] == [1440] * 3
+    with pytest.raises(ValueError, match="thousands"):
+        values.parse_minutes("1.440")
+
+
 def test_a_recipe_is_kept_when_its_time_is_unknown(load):
     content = "id,name,minutes\n1,,2147483647\n2,Tea,0\n3,Oats,overnight\n"
     assert "Could not read 1 value of 'minutes'" in load(content, "--recipes").out
@@ -153,6 +160,7 @@ def test_a_source_withdraws_recipes_in_its_own_words(load, name, yes, no):
 def test_a_second_column_that_may_withdraw_is_refused(load):
     content = "id,title,review_state\n1,Tea,approved\n2,Egg,rejected\n"
     assert "--columns available=review_state" in load(content, "--recipes", status=2).err
+    assert "available=status" in load("id,title,status\n1,Tea,0\n2,Egg,1\n", "--recipes", status=2).err
 
 
 def test_a_template_links_recipes_that_have_no_url(load, tmp_path):
