@@ -144,8 +144,8 @@ def everything(target):
 
 
 def test_a_dry_run_says_what_would_change_and_leaves_no_trace(load, target, tmp_path):
-    assert "would import 3 stars" in load(many(3), "--dry-run").out
-    assert not (tmp_path / "import.db").exists()
+    assert "would import 3 stars" in load(many(3), "--dry-run", db="new.db").out
+    assert not list(tmp_path.glob("new.db*"))
     load(many(3), db=target)
     before = everything(target)
     said = load(many(2) + ",1,x\n", "--dry-run", "--snapshot", "--skip-bad-rows", db=target).out
@@ -164,6 +164,7 @@ def test_a_hidden_recipe_stays_hidden_until_that_is_undone(load, cli, target):
     assert query(target, available) == [("0",), ("1",)]
 
 
+@pytest.mark.slow
 def test_dropping_a_site_leaves_only_the_others_and_its_forgotten_users(load, cli, stored, target):
     dishes = ["pea soup", "apple pie", "banana bread", "pad thai", "beef stew"]
     content = "user,recipe,title\n" + "".join(
