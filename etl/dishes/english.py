@@ -103,7 +103,7 @@ class English(Language):
             else:
                 solid.append(part)
         return Reading(
-            head, by_rank(solid, head), highest(methods) if methods else None, by_rank(extras, head)
+            head, by_rank(solid, head), max(methods, key=_weight, default=None), by_rank(extras, head)
         )
 
     def write(self, reading: Reading) -> str:
@@ -134,6 +134,11 @@ class English(Language):
             words.insert(0, method.word)
         name = " ".join(first + words)
         return f"{name} with {listed([side.alone for side in reversed(sides)])}" if sides else name
+
+
+def _weight(method: Part) -> tuple[bool, int]:
+    """Of several methods, the appliance's says least: microwaved mashed potatoes are mashed."""
+    return "incidental" not in method.tags, method.rank
 
 
 def _comes_first(part: Part) -> bool:
@@ -181,7 +186,7 @@ def _starts_a_gloss(last: Word, rest: list[Word]) -> bool:
     if last.role != "form" or not any(word.role in _HEADS for word in rest):
         return False
     if rest[0].text in ("a", "an", "the"):
-        return rest[1].text != "la" and "shape" not in last.parts[-1].tags
+        return rest[1].text not in ("l", "la") and "shape" not in last.parts[-1].tags
     if _is_cuisine(rest[0]):
         return not is_too_broad([last]) and not last.parts[-1].tags & {"condiment", "seasons"}
     if not (_is_proper(last) and rest[0].parts and len(rest) > 1):

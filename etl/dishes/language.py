@@ -113,7 +113,7 @@ class Language(ABC):
         if reading.extras:
             if entry := self._index.find_with_extras(reading):
                 return Dish(entry.name_in(self.code), entry)
-            reading = reading.having(_telling_extras(reading))
+            reading = reading.having(_telling_extras(reading, self.code))
         ladder = steps(reading)
         if entry := self._index.find(ladder):
             return Dish(entry.name_in(self.code), entry)
@@ -182,7 +182,7 @@ def _synonyms(words: Sequence[Word]) -> int:
     return sum(word.text not in (word.parts[0].word, word.parts[0].alone) for word in words if word.parts)
 
 
-def _telling_extras(reading: Reading) -> list[Part]:
+def _telling_extras(reading: Reading, code: str) -> list[Part]:
     """The extras that tell a dish from a plainer one: 枸杞茶, 俄式沙拉, sour cream banana bread."""
     head = reading.head
     # A cuisine alone does not tell Russian black bread from any other Russian bread.
@@ -192,7 +192,8 @@ def _telling_extras(reading: Reading) -> list[Part]:
     if reading.is_bare_ingredient:
         return extras
     telling = {"look", "variety"}
-    if "broad" in head.tags or head.role == "ingredient":
+    is_cooked = reading.method is not None and code == "en"  # Mashed potatoes are a dish already.
+    if "broad" in head.tags or (head.role == "ingredient" and not is_cooked):
         telling |= {"place", "meatless"}
     elif any("main" in part.tags for part in head.implies):
         telling.add("meatless")

@@ -66,7 +66,9 @@ def with_foods(foods: list[Word], clause: list[Word]) -> tuple[Word, ...]:
         return (*(word for word in foods[:at] if word not in before), _joined(before, LAST_RANK), *foods[at:])
     if len(foods) == 1 and is_plain and _is_a_kind(head):
         return (_joined([head]),)
-    return (*_rare_word(clause, foods), *foods) if len(solid) <= _MAX_PARTS else tuple(foods)
+    # Amid talk, a rare word is more often a cook's name, so only a one-word dish keeps it.
+    max_parts = 1 if any(word.role == "noise" and word.text != "and" for word in clause) else _MAX_PARTS
+    return (*_rare_word(clause, foods), *foods) if len(solid) <= max_parts else tuple(foods)
 
 
 def without_foods(clause: list[Word]) -> Word | None:
