@@ -120,6 +120,7 @@ class Stock(NamedTuple):
     """The pages of the essential kinds that are done, unread, blocked, failed or disallowed.
 
     A page is blocked or failed if its last try was, and `waiting` counts those that will be tried again.
+    `newly_disallowed` counts those that were read before robots.txt forbade them.
     """
     banned_kinds: list[str]
     """The essential kinds whose last few answers were all bans."""
@@ -136,12 +137,15 @@ def stock(connection: sa.Connection, site: Site, essential: Collection[str], min
     )
     troubled = pages.c.state.in_([State.RETRY.value, State.FAILED.value]), pages.c.kind.in_(essential)
     blocked, missed = connection.execute(setbacks.where(pages.c.site_id == site.id, *troubled)).one()
+    once_read = sa.select(sa.func.count(pages.c.fetched_at)).where(pages.c.kind.in_(essential))
+    once_read = once_read.filter_by(site_id=site.id, state=State.DISALLOWED.value)
     counts = {
         "done": needed[State.DONE],
         "unread": sum(needed[state] for state in (*WAITING, State.FAILED)) - missed,
         "blocked": blocked,
         "failed": missed - blocked,
         "disallowed": needed[State.DISALLOWED],
+        "newly_disallowed": connection.execute(once_read).scalar_one(),
         "waiting": needed[State.RETRY],
     }
     banned = sa.select(cooldowns.c.kind).filter_by(site_id=site.id, proxy=EVERY).order_by(cooldowns.c.kind)

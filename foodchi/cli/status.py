@@ -117,20 +117,23 @@ def _schedule(found: "Health") -> str:
 
 
 def _crawl(crawl: "Crawl", now: float) -> Iterator[str]:
-    yield f"Crawl of {crawl.site}: {', '.join(f'{pages:,} {state}' for state, pages in crawl.pages.items())}."
+    states = (
+        f"{pages:,} {'to retry' if state == 'retry' else state}" for state, pages in crawl.pages.items()
+    )
+    yield f"Crawl of {crawl.site}, in pages: {', '.join(states)}."
     if crawl.requests:
         yield (
             f"  Last 24 hours: {counted(crawl.requests, 'request')}, {counted(crawl.new_stars, 'new star')}, "
             f"{crawl.new_stars / crawl.requests:.1f} a request."
         )
-    if crawl.outlook.seconds_left:
+    if crawl.outlook.seconds_left >= 1:
         yield f"  The pages known so far need {span(crawl.outlook.seconds_left)} at the permitted rate."
     for rest in crawl.rests:
         if rest.proxy is None:
             yield f"  Resting {rest.kind or 'all'} pages for {span(rest.until - now)}, after a block."
     if proxies := [each for each in crawl.proxies if each.proxy != "direct"]:
-        states = Counter(each.state for each in proxies)
-        yield f"  Proxies: {', '.join(f'{count:,} {state}' for state, count in sorted(states.items()))}."
+        by_state = Counter(each.state for each in proxies)
+        yield f"  Proxies: {', '.join(f'{count:,} {state}' for state, count in sorted(by_state.items()))}."
         unusable = [each for each in proxies if each.state in ("dead", "resting")]
         for each in unusable[:_MAX_PROXIES_SHOWN]:
             yield f"    {each.proxy} is {each.state}: {_clipped(each.last_error or 'it was blocked')}"

@@ -1,5 +1,4 @@
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
@@ -8,20 +7,17 @@ from foodchi.db import schema
 from foodchi.db.engine import Database
 from foodchi.ops.monitoring.monitor import Monitor
 from foodchi.ops.scheduling import ticks
-from tests import faults
-from tests.crawler.rig import wait_until
 from tests.ops.helpers import (
     SECRET,
     STARS,
     add_run,
     claim_tick,
-    crawl_flags,
     free_port,
     serving_webhook,
     sign_in,
+    wait_for,
     write_config,
 )
-from tests.practice import write_proxies
 from tests.support import add_stars, query
 
 
@@ -51,22 +47,6 @@ def test_an_incident_and_its_end_are_each_told_once_by_mail_and_webhook(database
     text = mailbox.mails[0].get_body(["plain"]).get_content()
     assert "滑动验证" in text and "What to do: Leave the site alone" in text
     assert mailbox.mails[0].get_body(["html"]) is None
-
-
-@pytest.mark.parametrize("trouble", ["blocked", "proxies", "layout"])
-def test_a_real_crawls_trouble_is_named(cli, start_practice, webhook, trouble):
-    site = start_practice(users=30)
-    flags = crawl_flags(site)
-    if trouble == "proxies":
-        flags += ["--proxies", write_proxies(Path("proxies.txt"), site.add_proxy("dead"))]
-    else:
-        faults.inject(site, faults.captcha if trouble == "blocked" else faults.renamed_owner, path="/recipe")
-    write_config('[sites.demo]\npatience = "1s"\nretry_wait = "0.02s"')
-    cli("crawl", "demo", *flags, status=3)
-    [problem] = cli("status", "--check", "--json", status=1).json["problems"]
-    with schema.open_for_writing("foodchi.db") as database:
-        monitor_of(database, webhook.url).check()
-    assert (problem["kind"], webhook.titles) == (trouble, [problem["title"]])
 
 
 def test_one_trouble_turning_into_another_is_no_recovery(database, webhook):
@@ -172,7 +152,7 @@ def test_an_outage_at_the_start_is_told_and_waited_out(cluster, webhook):
     with Database(cluster.url) as database, ThreadPoolExecutor(1) as pool:
         waiting = pool.submit(monitor_of(database, webhook.url, unreachable_after="0s").wait_for_database)
         try:
-            wait_until(lambda: webhook.titles)
+            wait_for(lambda: webhook.titles)
             assert not waiting.done()
         finally:
             cluster.start()

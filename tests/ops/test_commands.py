@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import sqlalchemy as sa
 
 from foodchi.db import schema
 from tests import faults
@@ -34,7 +35,24 @@ def test_run_trains_on_what_there_is_when_the_site_blocks_the_crawl(cli, practic
         *(("crawl", "stopped"), ("etl", "ok"), ("train", "ok"))
     ]
     assert scalar("foodchi.db", "SELECT count(DISTINCT user_id) FROM recommendations") == 12
-    assert (webhook.titles, webhook.pings) == (["The robots.txt of demo stops the crawl"], 0)
+    assert (webhook.titles, webhook.pings) == (["demo is blocking the crawl"], 0)
+
+
+@pytest.mark.postgres
+def test_run_imports_from_a_database_first_and_repeats_no_password(cli, postgres_url, monkeypatch):
+    rows = ", ".join(map(str, STARS))
+    write_config(f"""
+        sites.app.import.query = "SELECT * FROM (VALUES {rows}) AS likes (user_id, recipe_id)"
+        train = {{model = "popular", level = "recipe"}}
+    """)
+    source = sa.make_url(postgres_url)
+    source = source.set(password=source.password or SECRET)
+    monkeypatch.setenv("FOODCHI_SITES__APP__IMPORT__SOURCE", source.render_as_string(hide_password=False))
+    result = cli("run", "--json")
+    assert [step["job"] for step in result.json["steps"]] == ["import", "etl", "train"]
+    assert scalar("foodchi.db", "SELECT count(DISTINCT user_id) FROM recipe_recommendations") == 12
+    recorded = query("foodchi.db", "SELECT detail, facts FROM fc_runs")
+    assert f":{source.password}@" not in f"{result.out} {result.err} {recorded}"
 
 
 def test_run_with_nothing_to_do_says_so_and_creates_nothing(cli):

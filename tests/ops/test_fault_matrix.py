@@ -13,11 +13,12 @@ import pytest
 from foodchi.crawler import job as crawl_job
 from foodchi.crawler.stop_conditions import StopConditions
 from foodchi.db import schema
+from foodchi.recommender import train
 from tests import faults
 from tests.ops.helpers import STARS, TITLES, free_port
 from tests.ops.rig import write_stars
 from tests.practice import write_proxies
-from tests.support import add_stars
+from tests.support import add_stars, scalar
 
 slow = pytest.mark.slow
 BOTH_WAYS = pytest.mark.parametrize("way", ["by_hand", "scheduled"])
@@ -121,7 +122,11 @@ def test_an_import_from_a_database_that_is_down(rig, way):
     source = f'"postgresql://app:hunter2@127.0.0.1:{free_port()}/app"'
     rig.tables["sites.demo.import"] = {"source": source, "query": '"SELECT user_id, recipe_id FROM likes"'}
     goes_red_then_green(rig, way, "import", "The import job for demo failed", lambda: prepare(rig, "import"))
-    assert b"hunter2" not in str(rig.webhook.alerts).encode() + Path("foodchi.db").read_bytes()
+    assert scalar("foodchi.db", "SELECT count(*) FROM runs WHERE status = 'failed'") == 1 + (
+        way == "scheduled"
+    )
+    stored = b"".join(path.read_bytes() for path in Path().glob("foodchi.db*"))
+    assert b"hunter2" not in str(rig.webhook.alerts).encode() + stored
 
 
 def execute(sql):
@@ -145,6 +150,20 @@ def test_training_that_has_stars_and_makes_no_lists(rig, way):
     rig.tables["train"]["level"] = '"dish"'
     title = "Training makes no lists for demo"
     goes_red_then_green(rig, way, "train", title, lambda: rig.tables["train"].update(level='"recipe"'))
+
+
+@BOTH_WAYS
+def test_training_whose_map_fails(rig, way, monkeypatch):
+    prepare(rig, "train")
+    rig.tables["train"]["level"] = '"dish"'
+    rig.by_hand("etl")
+
+    def mend():
+        monkeypatch.setattr(train, "map_arrays", lambda *_: {})
+        rig.tables["train"]["top"] = 3  # Unchanged lists would be left as they are.
+
+    monkeypatch.setattr(train, "map_arrays", lambda *_: 1 / 0)
+    goes_red_then_green(rig, way, "train", "The dish map of demo could not be drawn", mend)
 
 
 def site_fault(fault, **where):
@@ -222,3 +241,25 @@ def test_a_crawl_that_misses_its_pages(rig, start_practice, way, fault, budget, 
             del rig.table[key]
 
     goes_red_then_green(rig, way, "crawl", title, mend)
+
+
+@slow
+def test_a_robots_txt_that_comes_to_forbid_the_lists(rig, start_practice):
+    site = prepare(rig, "crawl", start_practice)
+    rig.table["refresh_after"] = '"0s"'
+    rig.by_hand("crawl")
+    undo = faults.inject(
+        site, faults.body(b"User-agent: *\nDisallow: /recipe_list/\n", "text/plain"), path="/robots.txt"
+    )
+    goes_red_then_green(rig, "by_hand", "crawl", "The robots.txt of demo stops the crawl", undo)
+
+
+@pytest.mark.parametrize("budget", [False, pytest.param(True, marks=slow)])
+def test_blocked_recipe_pages_alone_raise_nothing(rig, start_practice, budget, monkeypatch):
+    site = prepare(rig, "crawl", start_practice, users=20)
+    faults.inject(site, faults.captcha, path=r"/recipe/\d")
+    rig.table |= {"max_time": '"1h"'} if budget else {"patience": '"1s"'}
+    if budget:
+        run_out_of_time_in_trouble(monkeypatch)
+    rig.scheduled("crawl")
+    assert (rig.problems(), rig.webhook.alerts, rig.webhook.pings) == ([], [], 1)

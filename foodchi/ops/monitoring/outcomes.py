@@ -17,6 +17,7 @@ MAX_MISSED_SHARE = 0.05
 # One bad night hardly moves that share on a large site, so the night is also judged by itself.
 MIN_MISSED_IN_ONE_CRAWL = 50
 MAX_MISSED_SHARE_IN_ONE_CRAWL = 0.2
+MAX_FORBIDDEN_SHARE = 0.2
 
 
 def judge(run: PastRun) -> Problem | None:
@@ -116,8 +117,10 @@ def _crawl_shortfall(run: PastRun) -> tuple[str, str] | None:
             ("blocked", "were blocked") if pages["blocked"] > pages["failed"] else ("errors", "gave errors")
         )
         return cause, f"Of {tried:,} pages that hold stars or lead to them, {missed:,} {ending}."
-    if pages["disallowed"] > tried + pages["unread"]:
-        return "robots", f"It forbids {counted(pages['disallowed'], 'page')} that the crawl needs."
+    # Most sites forbid many pages, such as searches, so only those that used to be read count.
+    forbidden = pages["newly_disallowed"]
+    if forbidden >= MIN_MISSED and forbidden > MAX_FORBIDDEN_SHARE * (forbidden + tried):
+        return "robots", f"It now forbids {forbidden:,} pages that earlier crawls read."
     if run.fact("ended") == "max-time" and not run.fact("pages") and pages["unread"]:
         return "stalled", f"Its time ran out before it read one page, with {pages['unread']:,} waiting."
     return None
