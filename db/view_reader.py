@@ -7,7 +7,7 @@ from functools import cache
 import pyarrow as pa
 import sqlalchemy as sa
 
-from foodchi.db import list_scan, sites, views
+from foodchi.db import list_scan, sites, star_scan, views
 from foodchi.errors import NotFoundError
 
 # Rows are fetched a few at a time, before the garbage collector walks them, and passed on many at a time.
@@ -28,9 +28,14 @@ def schema_of(view: str) -> pa.Schema:
 def batches(connection: sa.Connection, view: str, site: str | None) -> Iterator[pa.RecordBatch]:
     """The view's rows for one site, or for all."""
     schema, chosen = schema_of(view), sites.chosen(connection, site)
-    if view in list_scan.VIEWS:
+    if view == "stars" or view in list_scan.VIEWS:
         for each in chosen:
-            for columns in list_scan.scan(connection, each, view):
+            scan = (
+                star_scan.scan(connection, each)
+                if view == "stars"
+                else list_scan.scan(connection, each, view)
+            )
+            for columns in scan:
                 yield pa.record_batch(columns).select(schema.names).cast(schema)
         return
 
