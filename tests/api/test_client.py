@@ -33,10 +33,13 @@ def test_look_ups_give_the_rows_of_the_views_on_both_databases(target):
         assert db.etl()["mapped"].tolist() == [len(recipes)]
         assert db.train(model="ease")["status"].tolist() == ["published", "published"]
 
+        recipe = stars["recipe_id"][0]
         for found, expected in [
             (db.recommend(user="7"), stored(db, "recommendations", user_id="7")),
             (db.recommend("7", level="recipe"), stored(db, "recipe_recommendations", user_id="7")),
+            (db.recommend("7", list_name="quick"), stored(db, "named_recommendations", user_id="7")),
             (db.similar("mapo tofu"), stored(db, "similar_dishes", dish="mapo tofu")),
+            (db.similar(recipe, level="recipe"), stored(db, "similar_recipes", recipe_id=recipe)),
         ]:
             assert_frame_equal(found, expected, atol=1e-4)
         for name, view in views.declared().items():
