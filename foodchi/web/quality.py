@@ -43,6 +43,12 @@ class Quality:
         return trend(self.results)
 
     @property
+    def trails_popularity(self) -> bool:
+        """Whether the recent retrains, taken together, had clearly fewer hits than the popular list."""
+        ratio, variance = _lift(self.results[-1 - _MAX_EARLIER_RESULTS :])
+        return math.log(ratio) < -_CLEAR * math.sqrt(variance)
+
+    @property
     def results_chart(self) -> charts.Chart:
         return charts.Chart(
             f"Hit rate of each retrain's {self.live.level} lists",

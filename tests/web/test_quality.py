@@ -5,7 +5,7 @@ import pytest
 from foodchi.db.crawl_progress import Hour
 from foodchi.lookup.history import Result
 from foodchi.web.pages.operations import crawl_charts
-from foodchi.web.quality import trend
+from foodchi.web.quality import Quality, trend
 
 DAY = 86400
 
@@ -32,6 +32,14 @@ def test_the_trend_compares_each_retrain_s_gain_over_popularity(figures, directi
     found = trend(results(*figures))
     assert found.direction == direction
     assert words in found.sentence
+
+
+@pytest.mark.parametrize(
+    ("figures", "trails"),
+    [([], False), ([(0, None, None)], False), ([(50, 0.06, 0.08)], False), ([(1800, 0.06, 0.08)] * 3, True)],
+)
+def test_lists_that_clearly_lose_to_popularity_are_said_to(figures, trails):
+    assert Quality(None, [], results(*figures)).trails_popularity == trails
 
 
 def test_chance_is_seldom_called_a_trend():

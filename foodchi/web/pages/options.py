@@ -25,8 +25,9 @@ class Mistake(NamedTuple):
 
 
 def without_suggestions(error: BadInputError) -> str:
-    """An error's message, cut short where it names the suggestions that a page shows as links."""
-    return re.sub(r"(?<=Did you mean) .*\?$", "…", str(error))
+    """An error's message without its suggestions, which a page shows as links, or its pointer to a view."""
+    message = re.sub(r" The `\w+` view lists .*", "", str(error))
+    return re.sub(r"(?<=Did you mean) .*\?$", "…", message)
 
 
 @dataclass

@@ -132,13 +132,19 @@ function drawMap(root) {
     return [start, start + width];
   }
 
-  // The axes run a little past the unit square in which the dishes lie, to leave room for labels.
-  const AXIS = { type: "value", min: -0.125, max: 1.125, show: false };
-  const percent = (place) => (100 * (place - AXIS.min)) / (AXIS.max - AXIS.min);
+  // An axis runs a little past the outermost dishes, to leave room for labels.
+  function axisFor(places) {
+    const [low, high] = [Math.min(...places), Math.max(...places)];
+    const margin = (high - low || 1) / 10;
+    return { type: "value", min: low - margin, max: high + margin, show: false };
+  }
+
+  const axes = { x: axisFor(dishes.map(({ x }) => x)), y: axisFor(dishes.map(({ y }) => y)) };
+  const percent = (dish, axis) => (100 * (dish[axis] - axes[axis].min)) / (axes[axis].max - axes[axis].min);
 
   function zoom(factor) {
     const [left, right, bottom, top] = view();
-    const [x, y] = pinned ? [percent(pinned.x), percent(pinned.y)] : [(left + right) / 2, (bottom + top) / 2];
+    const [x, y] = pinned ? [percent(pinned, "x"), percent(pinned, "y")] : [(left + right) / 2, (bottom + top) / 2];
     setView([...range(x, (right - left) / factor), ...range(y, (top - bottom) / factor)]);
     settle();
   }
@@ -151,14 +157,15 @@ function drawMap(root) {
   function frame(dish) {
     const near = [dish, ...neighboursOf(dish)];
     setView(["x", "y"].flatMap((axis) => {
-      const places = near.map((each) => percent(each[axis]));
+      const places = near.map((each) => percent(each, axis));
       const [low, high] = [Math.min(...places), Math.max(...places)];
       return range((low + high) / 2, 1.7 * (high - low));
     }));
   }
 
   function isInView(dish, [left, right, bottom, top]) {
-    return left < percent(dish.x) && percent(dish.x) < right && bottom < percent(dish.y) && percent(dish.y) < top;
+    const [x, y] = [percent(dish, "x"), percent(dish, "y")];
+    return left < x && x < right && bottom < y && y < top;
   }
 
   // Whether a dish's neighbours are too close to it on the screen to be told apart.
@@ -281,8 +288,8 @@ function drawMap(root) {
   const inside = { type: "inside", filterMode: "none", minSpan: MIN_SPAN_PERCENT, throttle: 40 };
   chart.setOption({
     grid: { top: 0, right: 0, bottom: 0, left: 0, outerBoundsMode: "none" },
-    xAxis: AXIS,
-    yAxis: AXIS,
+    xAxis: axes.x,
+    yAxis: axes.y,
     dataZoom: [{ ...inside, xAxisIndex: 0 }, { ...inside, yAxisIndex: 0 }],
     tooltip: { triggerOn: matchMedia("(hover: hover)").matches ? "mousemove" : "none", formatter: ({ name }) => nameOf(byName.get(name)) },
     series: [{ type: "scatter", progressive: 0, label }],
