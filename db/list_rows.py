@@ -107,6 +107,16 @@ class Writer:
             with self._write() as connection:
                 self._insert(connection, similar_lists, columns)
 
+    def copy_similar(self, version_id: int, item_ids: Array) -> None:
+        """Take the similar lists of another version that has the same items."""
+        version, item, *packed = similar_lists.c
+        for start in range(0, len(item_ids), lists.ROWS_PER_TRANSACTION):
+            keys = item_ids[start : start + lists.ROWS_PER_TRANSACTION]
+            rows = sa.select(sa.literal(self.version_id), item, *packed)
+            rows = rows.where(version == version_id, item.between(int(keys[0]), int(keys[-1])))
+            with self._write() as connection:
+                connection.execute(similar_lists.insert().from_select(similar_lists.c.keys(), rows))
+
     def add_spare_recipes(self, dish_ids: Array, recipe_ids: Array) -> None:
         """Takes every available recipe with its dish, in order of dish and then best first."""
         places = np.arange(len(dish_ids)) - np.searchsorted(dish_ids, dish_ids)

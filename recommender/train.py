@@ -34,7 +34,7 @@ from foodchi.recommender.remarks import logged_remarks
 from foodchi.recommender.serving.stored import model_arrays
 from foodchi.recommender.settings import TrainSettings
 from foodchi.recommender.similarity.dish_map import map_arrays
-from foodchi.recommender.similarity.items import Similar, similar_items
+from foodchi.recommender.similarity.items import similar_items
 from foodchi.recommender.storage import Arrays
 from foodchi.recommender.threads import single_threaded_blas
 
@@ -178,7 +178,11 @@ class _LevelJob:
         with ThreadPoolExecutor(2) as meanwhile:
             drawing = meanwhile.submit(self._map)
             fitted = self._fit_or_refuse(choose_model(data, self.live, learned, settings))
-            finding, measuring = meanwhile.submit(self._similar), meanwhile.submit(self._result)
+            # What is like what changes slowly, so a routine run over the same texts keeps what it has.
+            same_texts = learned and learned.text_features.digest == data.catalogue.text_digest
+            kept = self.live if same_texts and fitted.choice.routine else None
+            finding = None if kept else meanwhile.submit(similar_items, data)
+            measuring = meanwhile.submit(self._result)
             choice, version = fitted.choice, self._version(fitted)
             writer = publish.start(snapshot, data, version, fitted.first)
             made = itertools.chain([fitted.first], fitted.rest)
@@ -187,7 +191,10 @@ class _LevelJob:
                 ranked = snapshot.recipes.item_ids[snapshot.ranked_recipes] if self.level == "dish" else None
                 writer.add_arrays(model_arrays(fitted.recommender, ranked))
                 writer.add_arrays(self._learned(choice, learned).arrays())
-                writer.add_similar(data.item_ids, *finding.result())
+                if kept:
+                    writer.copy_similar(kept.id, data.item_ids)
+                if finding:
+                    writer.add_similar(data.item_ids, *finding.result())
                 writer.add_arrays(self._map_or_nothing(drawing))
         writer.finish()
         ndcg = next((trial.ndcg for trial in choice.trials if trial.model == choice.model), None)
@@ -265,11 +272,6 @@ class _LevelJob:
             (before.at, before.likes) if before and choice.routine else (time.time(), self.data.n_likes)
         )
         return Learned(at, likes, self.settings.variety, choice.memo, self.data.catalogue.text_features)
-
-    def _similar(self) -> Similar:
-        data = self.data
-        fans, text = data.neighbours.fans, data.neighbours.text
-        return similar_items(fans, text, data.popularity, data.catalogue.bases, data.catalogue.available)
 
     def _result(self) -> results.ListResult | None:
         with self.snapshot.database.read() as connection:

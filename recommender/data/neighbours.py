@@ -62,11 +62,16 @@ class Neighbours:
         return self._data.sample(max(MIN_STARS, STARS_AN_ITEM * self._data.n_items))
 
     @cached_property
-    def _shared_fans(self) -> tuple[Sparse, Floats, Floats]:
-        """The common fans of each item and its likeliest neighbours, their excess, and their cosine."""
+    def likes(self) -> Sparse:
+        """Users by items: the likes of the sample that count when fans are compared."""
         data = self.sample
         counted = data.stars.liked & (data.trust >= MIN_TRUST)[data.stars.users] & thinning(data)
-        by_user = data.matrix(data.seen.data, counted)
+        return data.matrix(data.seen.data, counted)
+
+    @cached_property
+    def _shared_fans(self) -> tuple[Sparse, Floats, Floats]:
+        """The common fans of each item and its likeliest neighbours, their excess, and their cosine."""
+        data, by_user = self.sample, self.likes
         by_item = by_user.T.tocsr()
         fans = np.diff(by_item.indptr).astype(np.float32)
         # Dividing by the root of popularity finds the neighbours that stand out, and not only bestsellers.
