@@ -41,13 +41,13 @@ _NUMBERS = {
 
 def scan(connection: sa.Connection, site: Site) -> Iterator[dict[str, pa.Array]]:
     """Batches of the view's columns, by name."""
-    of_site = sa.select(recipes.c["id", "external_id", "title"]).where(recipes.c.site_id == site.id)
+    of_site = sa.select(*recipes.c["id", "external_id", "title"]).where(recipes.c.site_id == site.id)
     if not (rows := connection.execute(of_site.order_by(recipes.c.id)).all()):
         return
     recipe_table = _Named(rows)
     packed = sa.select(*(joined(_exact_text(column)) for column, _ in _NUMBERS.values()))
     packed = packed.select_from(site_stars).where(is_starred, sites.c.id == site.id)
-    people = sa.select(users.c["id", "external_id", "name"]).where(users.c.site_id == site.id)
+    people = sa.select(*users.c["id", "external_id", "name"]).where(users.c.site_id == site.id)
     people = people.order_by(users.c.id).execution_options(yield_per=_USERS_PER_BATCH)
     with connection.execute(people) as result:
         for batch in result.partitions():
