@@ -24,7 +24,7 @@ SHRINKAGE = 8
 """With this many shared fans, their excess over chance is half believed."""
 
 # What each kind of evidence can add to the score of two base dishes, which is at most 1.
-_FANS, _INGREDIENTS, _FAMILY, _TITLE, _TITLE_IN_FAMILY = 0.35, 0.45, 0.05, 0.05, 0.1
+_FANS, _INGREDIENTS, _FAMILY, _TITLE, _TITLE_IN_FAMILY = 0.3, 0.5, 0.04, 0.05, 0.11
 # The share of two items' text cosine that counts, where they are of different base dishes.
 _TEXT_IN_FAMILY, _TEXT_ACROSS_FAMILIES = 0.5, 0.2
 _MIN_TITLE_COSINE = 0.2
@@ -70,18 +70,21 @@ def _closest_bases(data: Dataset, bases: Ints) -> Sparse:
     share = reach[candidates] / max(reach.sum(), 1)
     features = by_base, _ingredients(text, members), unit_rows(members @ text.titles)
     to_candidates = [each[candidates].T.tocsr() for each in features]
-    families, weights = text.families[best], (available[best] * _renown(fans))[candidates]
+    families, renown = text.families[best], _renown(fans)[candidates]
     kept = min(NEIGHBOURS + 1, len(candidates))
 
     def rows(part: slice) -> Sparse:
         shared, ingredients, titles = (
             (left[part] @ right).toarray() for left, right in zip(features, to_candidates, strict=True)
         )
-        excess = (shared - reach[part, None] * share - np.sqrt(shared) / 2).clip(0) / (shared + SHRINKAGE)
+        by_chance = reach[part, None] * share
+        excess = (shared - by_chance - np.sqrt(by_chance) - 1).clip(0) / (shared + SHRINKAGE)
         same_family = (families[part, None] == families[candidates]) & (families[candidates] != NO_ITEM)
-        scores = _FANS * excess + _INGREDIENTS * ingredients + _TITLE * titles
-        scores += same_family * (_FAMILY + _TITLE_IN_FAMILY * titles)
-        scores *= weights * (np.arange(part.start, part.stop)[:, None] != candidates)
+        scores = (
+            _INGREDIENTS * ingredients + _TITLE * titles + same_family * (_FAMILY + _TITLE_IN_FAMILY * titles)
+        )
+        scores = scores * renown + _FANS * excess
+        scores *= available[best[candidates]] & (np.arange(part.start, part.stop)[:, None] != candidates)
         top = np.argpartition(-scores, kept - 1, axis=1)[:, :kept]
         values, columns = np.take_along_axis(scores, top, 1), best[candidates[top]]
         return csr(values.ravel(), columns.ravel(), np.arange(len(top) + 1) * kept, data.n_items)
