@@ -117,7 +117,7 @@ def test_the_table_says_what_was_understood(cli, kitchen):
         ([], "Name either one user"),
         (["ann", "--likes", "scones"], "Name either one user"),
         (["--likes", "scones", "--without", "egg", "waffles"], "Repeat --without or --tag"),
-        (["ann", "--without", "🥜"], "ingredient"),
+        (["ann", "--without", "?!"], "names no ingredient"),
         (["ann", "--without", "penut"], "Did you mean peanut"),
         (["ann", "--tag", "vegeterian"], "Did you mean vegetarian"),
         (["ann", "--max-minutes", "30"], "says how long it takes"),
