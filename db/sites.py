@@ -52,12 +52,6 @@ def one(connection: sa.Connection, name: str | None) -> Site:
     return found[0]
 
 
-def raise_top_rating(connection: sa.Connection, site: Site, rating: float) -> None:
-    """Writers of ratings call this with the highest that they wrote: it sets the scale of "liked"."""
-    lower = sa.or_(sites.c.top_rating.is_(None), sites.c.top_rating < rating)
-    connection.execute(sites.update().where(sites.c.id == site.id, lower).values(top_rating=rating))
-
-
 def user_digest(site_name: str, user_id: str) -> str:
     """What is kept of a forgotten user: enough to recognise their id, but not the id itself."""
     return hashlib.sha256(f"{site_name}\n{user_id}".encode()).hexdigest()

@@ -52,8 +52,9 @@ class Stars:
     @classmethod
     def of(cls, user: Integers, recipe: Integers, **known: NDArray[Any]) -> Self:
         blank = np.zeros(len(user), np.int64)
-        unknown: dict[str, Any] = dict.fromkeys(("starred_at", "state", "first_seen_at"), blank)
-        return cls(user, recipe, **(unknown | {"rating": np.zeros(len(user))} | known))
+        columns: dict[str, Any] = dict.fromkeys(("starred_at", "state", "first_seen_at"), blank)
+        columns.update({"rating": np.zeros(len(user)), **known})
+        return cls(user, recipe, **columns)
 
     def __len__(self) -> int:
         return len(self.user)
