@@ -217,16 +217,16 @@ def _recipe_row(rank: int, entry: _Entry, recipe: Recipe, liked: Recipe | None) 
         dish=recipe.dish,
         dish_en=recipe.dish_en,
         score=entry.score,
-        because=liked and (liked.title or liked.recipe_id),
+        because=(liked.title or liked.recipe_id) if liked else None,
         recipe_id=recipe.recipe_id,
         title=recipe.title,
         recipe_url=recipe.recipe_url,
         ingredients=recipe.ingredients,
         dish_id=recipe.dish_id,
         reason=entry.reason,
-        because_en=liked and liked.dish_en,
-        because_id=liked and liked.dish_id,
-        because_recipe_id=liked and liked.recipe_id,
+        because_en=liked.dish_en if liked else None,
+        because_id=liked.dish_id if liked else None,
+        because_recipe_id=liked.recipe_id if liked else None,
         minutes=recipe.minutes,
     )
 
@@ -254,10 +254,9 @@ def _one_users_entries(view_name: str) -> sa.Select[*tuple[Any, ...]]:
     if "list" in view:
         theirs &= view.list == sa.bindparam("name")
     recipe = recipes.key_of(view.site, view.recipe_id)
-    if "dish_id" in view:
-        item, liked = view.dish_id, view.because_id
-    else:
-        item, liked = recipe, recipes.key_of(view.site, view.because_recipe_id)
+    of_dishes = "dish_id" in view
+    item = view.dish_id if of_dishes else recipe
+    liked = view.because_id if of_dishes else recipes.key_of(view.site, view.because_recipe_id)
     return sa.select(item, view.score, view.reason, liked, recipe).where(theirs).order_by(view.rank)
 
 

@@ -1,5 +1,6 @@
 """Measures how the live lists did on the likes that came after them, beside a list of popular items."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 import numpy as np
@@ -72,7 +73,7 @@ def record(connection: sa.Connection, site: Site, live: Live, result: ListResult
         trained_at=live.trained_at,
         **asdict(result),
     )
-    connection.execute(row.on_conflict_do_update(["version_id"], set_=asdict(result)))
+    connection.execute(row.on_conflict_do_update(index_elements=["version_id"], set_=asdict(result)))
 
 
 def _among_most_popular(popularity: Ints, user: Ints, item: Ints, earlier: Ints) -> Bools:
@@ -85,7 +86,7 @@ def _among_most_popular(popularity: Ints, user: Ints, item: Ints, earlier: Ints)
 
 def _read_stars(
     connection: sa.Connection, live: Live, is_new: sa.ColumnElement[bool], user_ids: Ints
-) -> list[Ints]:
+) -> Sequence[Ints]:
     item, source = stars.c.recipe_id, site_stars
     if live.level == "dish":
         item = recipe_dishes.c.dish_id

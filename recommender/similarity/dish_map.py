@@ -28,7 +28,7 @@ def map_arrays(database: Database, data: Dataset, live: Live | None) -> dict[str
         with database.read() as connection:
             kept = read_arrays(connection, live.id, MAP) | read_arrays(connection, live.id, WORD2VEC)
         recent = time.time() - kept.get(_DRAWN_AT, 0) < MAX_AGE_SECONDS
-        if recent and abs(kept.get(_LIKES, 0) - data.n_likes) < MAX_CHANGE * data.n_likes:
+        if recent and abs(int(kept.get(_LIKES, 0)) - data.n_likes) < MAX_CHANGE * data.n_likes:
             return kept
     dishes, vectors = _vectors(data)
     if len(dishes) < MIN_DISHES:
