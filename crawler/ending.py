@@ -116,6 +116,7 @@ class Ending:
             stock = self._stock()
             read = sum(watch.pages_by_kind[kind] for kind in self._essential)
             facts["essential"] = {**stock.essential, "read": read}
+            facts["sample_error"] = stock.sample_error
             facts |= {"failed_pages": stock.failed, "disallowed_pages": stock.disallowed}
         return facts
 

@@ -124,6 +124,8 @@ class Stock(NamedTuple):
     """
     banned_kinds: list[str]
     """The essential kinds whose last few answers were all bans."""
+    sample_error: str | None
+    """One essential page whose last try gave an error, with that error."""
 
 
 def stock(connection: sa.Connection, site: Site, essential: Collection[str], min_bans: int) -> Stock:
@@ -155,4 +157,6 @@ def stock(connection: sa.Connection, site: Site, essential: Collection[str], min
     found = sa.select(starred | listed, sa.exists().where(recipes.c.site_id == site.id))
     has_stars, has_recipes = connection.execute(found).one()
     failed, disallowed = everything[State.FAILED], everything[State.DISALLOWED]
-    return Stock(has_stars, has_recipes, failed, disallowed, counts, list(connection.scalars(banned)))
+    sample = sa.select(pages.c.error + " for " + pages.c.url).where(pages.c.site_id == site.id, *troubled)
+    error = connection.scalar(sample.where(~pages.c.error.startswith(BLOCKED)).limit(1))
+    return Stock(has_stars, has_recipes, failed, disallowed, counts, list(connection.scalars(banned)), error)

@@ -15,6 +15,7 @@ from tests.support import FOODCHI, add_stars, query, scalar
 TRAIN = '[schedule]\ntrain = "0 6 * * *"\n'
 
 
+@pytest.mark.slow
 def test_run_trains_on_what_there_is_when_the_site_blocks_the_crawl(cli, practice, webhook):
     with schema.open_for_writing("foodchi.db") as database:
         add_stars(database, STARS, TITLES, site="demo")

@@ -69,7 +69,7 @@ MISHAPS = {
 @pytest.mark.parametrize(
     ("way", "job", "mishap"),
     [
-        pytest.param(way, job, mishap, marks=[slow] if job == "crawl" or mishap in ("kill", "hang") else [])
+        pytest.param(way, job, mishap, marks=[slow] if job != "import" or mishap in ("kill", "hang") else [])
         for way in ("by_hand", "scheduled")
         for job in ("import", "crawl", "etl", "train")
         for mishap in MISHAPS
@@ -152,6 +152,7 @@ def test_training_that_has_stars_and_makes_no_lists(rig, way):
     goes_red_then_green(rig, way, "train", title, lambda: rig.tables["train"].update(level='"recipe"'))
 
 
+@slow
 @BOTH_WAYS
 def test_training_whose_map_fails(rig, way, monkeypatch):
     prepare(rig, "train")
@@ -240,7 +241,8 @@ def test_a_crawl_that_misses_its_pages(rig, start_practice, way, fault, budget, 
         for key in limits:
             del rig.table[key]
 
-    goes_red_then_green(rig, way, "crawl", title, mend)
+    problem = goes_red_then_green(rig, way, "crawl", title, mend)
+    assert problem["kind"] != "errors" or "HTTP 500" in problem["detail"]
 
 
 @slow

@@ -158,6 +158,7 @@ def nightly(database, job, first, last, every=DAY, **facts):
         (30, 20, DAY, {"sites": {"demo": {}}}, ["overdue"]),
     ],
 )
+@pytest.mark.parametrize("target", ["test.db"])
 def test_a_crawl_is_due_by_its_cron_line_or_else_by_its_past(
     database, runs_from, runs_until, every, config, found
 ):
@@ -218,6 +219,7 @@ def test_a_job_that_hangs_is_a_problem_once_the_next_is_overdue(database, job):
         ({"done": 186}, []),
     ],
 )
+@pytest.mark.parametrize("target", ["test.db"])
 def test_a_crawl_that_ends_cleanly_is_judged_by_its_pages(database, essential, found):
     add_run(database, "crawl", "ok", 60, essential=essential, new_stars=1)
     assert kinds(database) == found

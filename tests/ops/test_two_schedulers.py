@@ -15,7 +15,7 @@ from foodchi.ops.scheduling import ticks
 from tests.ops.helpers import wait_for, write_config
 from tests.support import query, scalar
 
-pytestmark = pytest.mark.postgres
+pytestmark = [pytest.mark.postgres, pytest.mark.slow]
 
 LISTS = "SELECT user_id, rank, recipe_id, trained_at FROM recipe_recommendations ORDER BY 1, 2"
 

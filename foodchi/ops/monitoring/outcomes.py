@@ -113,10 +113,11 @@ def _crawl_shortfall(run: PastRun) -> tuple[str, str] | None:
         MIN_MISSED_IN_ONE_CRAWL, MAX_MISSED_SHARE_IN_ONE_CRAWL * (missed + pages["read"])
     )
     if site_is_failing or night_was_bad:
-        cause, ending = (
-            ("blocked", "were blocked") if pages["blocked"] > pages["failed"] else ("errors", "gave errors")
-        )
-        return cause, f"Of {tried:,} pages that hold stars or lead to them, {missed:,} {ending}."
+        share = f"Of {tried:,} pages that hold stars or lead to them, {missed:,}"
+        if pages["blocked"] > pages["failed"]:
+            return "blocked", f"{share} were blocked."
+        example = f", such as {run.fact('sample_error')}" if run.fact("sample_error") else ""
+        return "errors", f"{share} gave errors{example}."
     # Most sites forbid many pages, such as searches, so only those that used to be read count.
     forbidden = pages["newly_disallowed"]
     if forbidden >= MIN_MISSED and forbidden > MAX_FORBIDDEN_SHARE * (forbidden + tried):

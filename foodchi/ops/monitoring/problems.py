@@ -91,7 +91,8 @@ _CAUSES = {
     "errors": _Cause(
         "errors",
         "The pages of {site} keep failing",
-        "See which, and why, in the view crawl_failures. The next crawl tries them again.",
+        "Open one in a browser. The next crawl tries them again, and the view crawl_failures lists those "
+        "whose tries are used up.",
     ),
     "layout": _Cause(
         "layout",

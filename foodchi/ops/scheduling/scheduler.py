@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Intervals:
-    """In seconds."""
+    """How often the scheduler does its own checks, in seconds."""
 
     check: float = 30
     """Between checks for problems."""
@@ -192,7 +192,7 @@ class Scheduler:
     def _work(self, line: str, site: str, claim: ticks.Claim) -> list[StepResult]:
         jobs = self._jobs
         if claim.deaths > jobs.config.schedule.retries:
-            # A job that takes its scheduler down with it, for want of memory say, must not loop.
+            # A job that takes its scheduler down with it, by using up the memory say, must not loop.
             detail = f"Given up until the next tick: the scheduler died during each of {claim.deaths} tries."
             results = [self._fail(line, site, detail, "killed")]
         else:
@@ -216,7 +216,7 @@ class Scheduler:
         except Stopping:
             raise
         except Exception as error:
-            # Such as a process that cannot be started. A tick left unfinished would hold back its alert.
+            # A process may fail to start, for example. The tick must end, or its alert would be held back.
             log.exception("The scheduler could not run the %s job for %s", line, site)
             return [self._fail(line, site, f"The scheduler could not run it: {type(error).__name__}.")]
 

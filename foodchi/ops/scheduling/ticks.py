@@ -87,7 +87,7 @@ def release(database: Database, job: str, tick: int, lock: str) -> None:
 
 
 def finish(database: Database, job: str, tick: int) -> None:
-    """Earlier ticks end with it, since it has done their work."""
+    """Mark a tick as done, and all earlier ones too, since its run has done their work."""
     done = ticks.update().where(ticks.c.job == job, ticks.c.tick <= tick, ~ticks.c.finished)
     with database.write() as connection:
         connection.execute(done.values(finished=True))
