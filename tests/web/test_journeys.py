@@ -11,8 +11,14 @@ from tests.support import query
 from tests.web.browsing import SCREENS, assert_fits, composing, is_phone, pinch, press, settle, watched_page
 from tests.web.serving import serving
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.slow]
 
+REASONS = {
+    "like": "because of",
+    "taste": "taste as a whole",
+    "popular": "popular with",
+    "new": "a new recipe",
+}
 WORDS = {
     "demo": {
         "pinyin": "mapo",
@@ -65,6 +71,9 @@ def assert_shows(page, site, path, **wanted):
     names = [row["dish" if answer["level"] == "dish" else "title"] for row in answer["recommendations"]]
     assert names
     expect(page.locator("#list .name > bdi:first-child")).to_have_text(names)
+    if path != "popular":
+        reasons = [REASONS[row["reason"]] for row in answer["recommendations"]]
+        expect(page.locator("#list .reason")).to_contain_text(reasons)
     assert_fits(page)
 
 
@@ -86,7 +95,6 @@ def test_a_cook_picks_filters_goes_back_and_shares(page, site):
     expect(page.locator("#picks a")).to_have_count(2)
     likes = [site.dish, site.other]
     assert_shows(page, site, "recommendations", likes=likes)
-    expect(page.locator("#list")).to_contain_text("because of")
 
     page.get_by_label("Show").select_option("recipe")
     assert_shows(page, site, "recommendations", likes=likes, level=["recipe"])
@@ -201,7 +209,8 @@ def test_a_cook_explores_the_map(page, site):
     neighbours = [
         text.split(" · ")[0] for text in page.locator("[data-part=neighbours] .chip").all_inner_texts()
     ]
-    assert set(neighbours) <= set(plot.locator("text").all_text_contents())
+    labels = " ".join(plot.locator("text").all_text_contents())
+    assert [dish for dish in neighbours if dish not in labels] == []
     x, y = place_of(plot, neighbours[0])
     (page.touchscreen.tap if is_phone(page) else page.mouse.click)(x, y)
     expect(name).to_contain_text(neighbours[0])

@@ -8,7 +8,7 @@ function drawMap(root) {
   const FAMILY_COLOURS = 10;
   const REACH_PIXELS = 24;
   const PIXELS_PER_LABEL = 5000;
-  const MIN_WIDTH_FOR_TWO_LANGUAGES = 600;
+  const MIN_WIDE_PIXELS = 600;
   const MIN_SPAN_PERCENT = 0.5;
   const LABEL_PLACES = [2, 20, 38, 56].flatMap((distance) => ["top", "bottom", "right", "left"].map((position) => ({ position, distance })));
   const WHOLE = [0, 100, 0, 100];
@@ -38,7 +38,9 @@ function drawMap(root) {
   const neighboursOf = (dish) => nearest(dishes.filter((other) => other !== dish), (other) => distance(other, dish)).slice(0, NEIGHBOURS);
 
   const sizeOf = (dish) => 7 + 13 * Math.sqrt(dish.users / (dishes[0].users || 1));
-  const linesOf = (dish) => (dish.translation && plot.clientWidth >= MIN_WIDTH_FOR_TWO_LANGUAGES ? [dish.name, dish.translation] : [dish.name]);
+  // A narrow map has room for one language, in short lines.
+  const linesOf = (dish) =>
+    plot.clientWidth >= MIN_WIDE_PIXELS ? [dish.name, dish.translation].filter(Boolean) : dish.name.match(/\S.{0,13}(?= |$)|\S+/g);
   const pixelsOf = (dish) => chart.convertToPixel("grid", [dish.x, dish.y]);
 
   // Gives each dish in turn a place for its label that covers no other label, and no dot of those `near` the pin.
@@ -49,7 +51,8 @@ function drawMap(root) {
     const isFree = (rect) =>
       rect.x >= 0 && rect.y >= 0 && rect.x + rect.width <= plot.clientWidth && rect.y + rect.height <= plot.clientHeight &&
       !taken.some((other) => other.intersect(rect));
-    const places = new Map();
+    // A neighbour's label that overlaps another is better than none.
+    const places = new Map(near.map((dish) => [dish, LABEL_PLACES[0]]));
     for (const dish of [...near, ...others]) {
       const [[x, y], lines] = [pixelsOf(dish), linesOf(dish)];
       const width = 6 + Math.max(...lines.map((line) => echarts.format.getTextRect(line, "13px sans-serif").width));
