@@ -2,13 +2,13 @@
 
 import time
 from dataclasses import dataclass
-from datetime import timedelta
 
 import foodchi.recommender.models.hybrid.model  # noqa: F401  A stored class must be known before it is read.
 from foodchi.db.engine import Database
 from foodchi.db.list_rows import read_arrays
 from foodchi.db.lists import Live
 from foodchi.recommender.data.text import TextFeatures
+from foodchi.recommender.settings import TrainSettings
 from foodchi.recommender.storage import Arrays, Storable, from_arrays, to_arrays
 
 MAX_CHANGE = 0.25
@@ -27,9 +27,11 @@ class Learned(Storable):
     memo: Storable | None
     text_features: TextFeatures
 
-    def is_current(self, likes: int, max_age: timedelta) -> bool:
-        recent = time.time() - self.at < max_age.total_seconds()
-        return recent and abs(likes - self.likes) < MAX_CHANGE * self.likes
+    def holds(self, likes: int, settings: TrainSettings) -> bool:
+        recent = time.time() - self.at < settings.search_every.total_seconds()
+        return (
+            recent and self.variety == settings.variety and abs(likes - self.likes) < MAX_CHANGE * self.likes
+        )
 
     def arrays(self) -> Arrays:
         return to_arrays(self, _PREFIX)

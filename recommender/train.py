@@ -220,7 +220,7 @@ class _LevelJob:
 
     def _fit(self, choice: Choice) -> _Fitted:
         data, model = self.data, model_class(choice.model)(**choice.params)
-        model.memo = choice.memo
+        model.memo, model.variety = choice.memo, self.settings.variety
         with logged_remarks() as remarks, progress.task(f"Fitting {model.name} for {self.level} lists"):
             recommender = build_recommender(
                 model.fit(data),

@@ -34,10 +34,10 @@ def choose_model(
 ) -> Choice:
     if live and not _is_known(live):
         live = None
-    if live and learned and learned.is_current(data.n_likes, settings.search_every):
+    if live and learned and learned.holds(data.n_likes, settings):
         if settings.model == live.model:
             return Choice(live.model, memo=learned.memo, routine=True)
-        if settings.model == AUTO and _still_stands(live, learned, settings):
+        if settings.model == AUTO and _still_stands(live, settings):
             note = f"Models were last compared on {time.strftime('%Y-%m-%d', time.gmtime(live.searched_at))}."
             return Choice(
                 live.model,
@@ -77,7 +77,7 @@ def _is_known(live: Live) -> bool:
     }
 
 
-def _still_stands(live: Live, learned: Learned, settings: TrainSettings) -> bool:
-    if live.searched_at is None or learned.variety != settings.variety:
+def _still_stands(live: Live, settings: TrainSettings) -> bool:
+    if live.searched_at is None:
         return False
     return time.time() - live.searched_at < settings.search_every.total_seconds()

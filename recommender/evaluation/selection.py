@@ -172,6 +172,7 @@ def settings_to_try(name: str, data: Dataset) -> list[Params]:
 
 def try_model(name: str, params: Params, split: Split, ranks: int = CUT, variety: float = 0.0) -> Result:
     model = model_class(name)(**params)
+    model.variety = variety
     scorer = model.fit(split.train)
     metrics = measure(scorer, split, ranks, variety)
     return Result(name, model.params, not isinstance(scorer, Popularity), metrics, metrics.ndcg, model.memo)

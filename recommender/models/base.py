@@ -24,6 +24,8 @@ class Model(ABC, Generic[ConfigT]):
 
     name: ClassVar[str]
     defaults: ConfigT
+    variety: float = 0.0
+    """The variety of the lists that the model is fitted for."""
     memo: Storable | None = None
     """What is slow to learn and slow to change. `fit` may leave one here, and reuses any that it finds."""
 

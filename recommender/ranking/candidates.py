@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from foodchi.recommender.arrays import Floats, Ints
-from foodchi.recommender.matrices import as_float32, ranges
+from foodchi.recommender.matrices import as_float32, starts_of
 from foodchi.recommender.ranking import kernels
 from foodchi.recommender.ranking.scorers import Query, Scorer
 
@@ -33,18 +33,20 @@ class Head:
 
 def score_many(scorer: Scorer, query: Query, head: Head) -> Candidates:
     rows, (link_starts, targets, weights) = len(query.vectors), scorer.stacked_links
-    source_starts = np.zeros((len(query.sources), rows + 1), np.int64)
-    sources, amounts = [np.zeros(0, np.int32)], [np.zeros(0, np.float32)]
     nominating = min(scorer.nominating, len(query.sources)) if len(head.items) < scorer.n_items else 0
-    sizes, first_source = np.full(rows, len(head.items)), 0
-    for channel, (matrix, links) in enumerate(zip(query.sources, scorer.channels, strict=True)):
-        source_starts[channel] = matrix.indptr + sum(map(len, sources))
-        sources.append(matrix.indices.astype(np.int32) + np.int32(first_source))
+    first_sources = starts_of(np.array([links.shape[0] for links in scorer.channels], int))
+    matrices = [*query.sources, *map(query.nominating_sources, range(nominating))]
+    source_starts = np.zeros((len(matrices), rows + 1), np.int64)
+    sources, amounts = [np.zeros(0, np.int32)], [np.zeros(0, np.float32)]
+    sizes = np.full(rows, len(head.items))
+    for at, matrix in enumerate(matrices):
+        source_starts[at] = matrix.indptr + sum(map(len, sources))
+        sources.append((matrix.indices + first_sources[at % len(query.sources)]).astype(np.int32))
         amounts.append(as_float32(matrix.data))
-        first_source += links.shape[0]
-        if channel < nominating:
-            reach = np.cumsum(links.indptr[matrix.indices + 1] - links.indptr[matrix.indices], dtype=np.int64)
-            sizes += np.diff(np.append(0, reach)[matrix.indptr])
+        if at >= len(query.sources):
+            sizes += np.diff(
+                starts_of(link_starts[sources[-1] + 1] - link_starts[sources[-1]])[matrix.indptr]
+            )
     room = int(np.minimum(sizes, scorer.n_items).sum()) + 1
     starts, items, scores = np.zeros(rows + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.float32)
     kernels.compiled(kernels.score_candidates)(
@@ -58,7 +60,6 @@ def score_many(scorer: Scorer, query: Query, head: Head) -> Candidates:
         link_starts,
         targets,
         weights,
-        nominating,
         as_float32(query.gains),
         as_float32(query.bends),
         np.zeros(scorer.n_items, np.int32),
@@ -74,12 +75,11 @@ def score_one(scorer: Scorer, query: Query, head: Head) -> Candidates:
     """As `score_many` for a single user, without numba."""
     is_candidate, terms = np.zeros(scorer.n_items, bool), np.zeros(scorer.n_items, np.float32)
     for channel, (sources, links) in enumerate(zip(query.sources, scorer.channels, strict=True)):
-        counts = links.indptr[sources.indices + 1] - links.indptr[sources.indices]
-        at = ranges(links.indptr[sources.indices], counts)
-        targets, places = np.unique_inverse(links.indices[at])
-        sums = np.bincount(places, links.data[at] * np.repeat(sources.data, counts), len(targets))
+        row = sources @ links
+        targets, sums = row.indices, row.data
         terms[targets] += query.gains[0, channel] * sums / np.sqrt(1 + query.bends[0, channel] * np.abs(sums))
-        is_candidate[targets] |= channel < scorer.nominating
+        if channel < scorer.nominating:
+            is_candidate[links[query.nominating_sources(channel).indices].indices] = True
     is_candidate[head.items] = False
     linked = np.flatnonzero(is_candidate)
     items = np.concatenate([head.items, linked]).astype(np.int32)

@@ -48,7 +48,6 @@ def score_candidates(
     link_starts: Ints,
     targets: Ints,
     weights: Floats,
-    nominating: int,
     gains: Floats,
     bends: Floats,
     places: Ints,
@@ -59,8 +58,9 @@ def score_candidates(
 ) -> None:
     """Write each user's candidates and their scores as the CSR matrix of `starts`, `items` and `scores`.
 
-    `scorers.Query` explains the score. `source_starts` has a row for each channel. `places` and `sums` are
-    scratch space, all zeros: an item's place is its position among the candidates, counted from 1.
+    `scorers.Query` explains the score. `source_starts` has a row for each channel, and then rows for the
+    sources that bring candidates. `places` and `sums` are scratch space, all zeros: an item's place is its
+    position among the candidates, counted from 1.
     """
     for column in range(len(head)):
         places[head[column]] = column + 1
@@ -71,7 +71,7 @@ def score_candidates(
         for column in range(count):
             row_scores[column] = head_scores[row, column]
 
-        for channel in range(nominating):
+        for channel in range(gains.shape[1], len(source_starts)):
             for at in range(source_starts[channel, row], source_starts[channel, row + 1]):
                 for link in range(uint64(link_starts[sources[at]]), uint64(link_starts[sources[at] + 1])):
                     # Writing first and counting only new items is quicker than a branch.
@@ -86,7 +86,7 @@ def score_candidates(
                 product += user_vectors[row, factor] * item_vectors[item, factor]
             row_scores[column] = product
 
-        for channel in range(len(source_starts)):
+        for channel in range(gains.shape[1]):
             for at in range(source_starts[channel, row], source_starts[channel, row + 1]):
                 amount = amounts[at]
                 for link in range(uint64(link_starts[sources[at]]), uint64(link_starts[sources[at] + 1])):

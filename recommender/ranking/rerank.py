@@ -7,7 +7,7 @@ import numpy as np
 
 from foodchi.errors import FoodchiError
 from foodchi.recommender.arrays import NO_ITEM, Bools, Floats, Ints, Sparse
-from foodchi.recommender.data.dataset import History
+from foodchi.recommender.data.dataset import History, Period
 from foodchi.recommender.matrices import as_float32, csr_parts, reduce_rows, scale_rows
 from foodchi.recommender.ranking import kernels
 from foodchi.recommender.ranking.candidates import Candidates
@@ -16,8 +16,8 @@ from foodchi.recommender.storage import Storable
 FIRST_PAGE = 10
 """Variety is measured, and prices are set, on this many rows."""
 DIET_PRICE = 3.0
-MAX_DIET_CHANCE = 0.05
-"""A user keeps a diet if none of their likes breaks it, and the odds of that by chance are at most this."""
+MIN_DIET_LIKES, MAX_DIET_CHANCE = 8, 0.1
+"""A user keeps a diet if they have this many likes and none breaks it, at odds by chance of at most this."""
 MAX_LEAN = 0.8
 
 _DIET_BITS = np.arange(8, dtype=np.uint8)
@@ -55,6 +55,9 @@ class Reranker(Storable):
     """The share of an item's appeal that everyone is charged."""
     newcomer_lean: float
     """The further share for a user with one like, whose list would otherwise be the bestsellers."""
+    away_lean: float
+    """The further share for a user who left long ago, whom the bestsellers did not bring back."""
+    period: Period
     broken_diets: Ints
     diet_shares: Floats
     """For each diet, the share of all likes that break it."""
@@ -75,6 +78,8 @@ class Reranker(Storable):
             appeal=free,
             lean=0.0,
             newcomer_lean=0.0,
+            away_lean=0.0,
+            period=Period(0, 0),
             broken_diets=np.zeros(n_items, np.uint8),
             diet_shares=np.zeros(len(_DIET_BITS)),
             groups=np.full(n_items, NO_ITEM, np.int32),
@@ -99,8 +104,7 @@ class Reranker(Storable):
             np.zeros(shape, np.float32),
             np.zeros(len(history), np.int32),
         )
-        leans = self.lean + self.newcomer_lean / np.sqrt(np.maximum(history.counts, 1)) ** 3
-        leans = as_float32(np.minimum(leans, MAX_LEAN))
+        leans = self._leans(history)
         if not compiled:
             candidates = self._likeliest_first(candidates, allowed, leans[0])
         broken = (kernels.compiled(kernels.pick) if compiled else kernels.pick)(
@@ -133,6 +137,7 @@ class Reranker(Storable):
             return np.zeros(len(history), np.uint8)
         broken = reduce_rows(np.bitwise_or, self.broken_diets[history.liked.indices], history.liked.indptr, 0)
         unlikely = np.outer(history.counts, np.log1p(-0.999 * self.diet_shares)) <= np.log(MAX_DIET_CHANCE)
+        unlikely &= history.counts[:, None] >= MIN_DIET_LIKES
         kept: Ints = np.packbits(unlikely, axis=1, bitorder="little")[:, 0] & ~broken
         return kept
 
@@ -188,6 +193,13 @@ class Reranker(Storable):
             (new_items != NO_ITEM) & ~has_new & (leaving >= self.new_slot) & listed[:, self.new_slot]
         )
         return rows, slots - ((slots > self.new_slot) & (slots <= leaving[rows, None]))
+
+    def _leans(self, history: History) -> Floats:
+        leans = self.lean + self.newcomer_lean / np.maximum(history.counts, 1) ** 2
+        if self.away_lean:
+            days_away = reduce_rows(np.minimum, self.period.ages(history.times), history.liked.indptr, 0)
+            leans += self.away_lean * np.clip(days_away / 365 - 0.5, 0, 1)
+        return as_float32(np.minimum(leans, MAX_LEAN))
 
     def _likeliest_first(self, candidates: Candidates, allowed: Bools, lean: float) -> Candidates:
         """The order changes no result, but spares the uncompiled kernel most of its work."""

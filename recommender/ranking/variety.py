@@ -20,15 +20,15 @@ from foodchi.recommender.ranking.products import nearest, top_entries
 from foodchi.recommender.ranking.rerank import FIRST_PAGE, Picks, Reranker, new_fits
 from foodchi.recommender.ranking.scorers import Popularity, Scorer
 
-MAX_OVERLAP = 0.108
+MAX_OVERLAP = 0.112
 """At the default variety, the share of a top ten that two users may have in common."""
 OVERLAP_ALLOWANCE = 10
 """Lists may always overlap this many times as much as people's own likes do, as they must on a small site."""
-MAX_SHARE_RATIO = 2.5
+MAX_SHARE_RATIO = 2.35
 """No item may be in a greater share of top tens than this many times the allowed overlap."""
-LEAN, NEWCOMER_LEAN = 0.25, 0.6
+LEAN, NEWCOMER_LEAN, AWAY_LEAN = 0.22, 0.58, 0.2
 MAX_PRICE = 2.5
-PRICED_USERS, SHORTLIST, PRICE_ROUNDS = 3000, 80, 60
+PRICED_USERS, SHORTLIST, PRICE_ROUNDS = 3000, 60, 60
 MAX_VARIANTS = {"recipe": 2, "dish": 1}
 
 MAX_NEW_SHARE, MAX_NEW_LIKES_SHARE = 0.5, 0.2
@@ -117,13 +117,16 @@ def _priced(reranker: Reranker, data: Dataset, target: float, shortlist: Shortli
     returning = data.activity / (1 + data.period.ages(data.latest) / 30) ** 1.5
     users = data.some_users(users, PRICED_USERS)
     weights = np.array([np.ones(len(users)), 1 - np.exp(-returning[users] / 4)])
-    weights /= weights.sum(axis=1, keepdims=True)
 
-    overlap, shares = _overlap(shortlist(reranker, users, FIRST_PAGE).items, weights, data.n_items)
+    some = slice(None, None, 1 + len(users) // 1000)
+    overlap, shares = _overlap(
+        shortlist(reranker, users[some], FIRST_PAGE).items, weights[:, some], data.n_items
+    )
     excess = max(overlap / target, shares.max() / (MAX_SHARE_RATIO * target))
     if excess <= 1:
         return reranker
-    reranker = replace(reranker, lean=LEAN * min(excess - 1, 1))
+    strength = min(excess - 1, 1)
+    reranker = replace(reranker, lean=LEAN * strength, away_lean=AWAY_LEAN * strength, period=data.period)
     picks = shortlist(reranker, users, SHORTLIST)
     return replace(reranker, prices=_prices(picks, weights, target, reranker.logarithmic, data.n_items))
 
@@ -136,15 +139,16 @@ def _prices(picks: Picks, weights: Floats, target: float, logarithmic: bool, n_i
     items, listed = np.unique_inverse(picks.items)
     values = picks.values if logarithmic else np.log(np.maximum(picks.values, 1e-30))
     values = np.where(picks.items == NO_ITEM, -np.inf, values).astype(np.float32)
-    prices, surcharges, rate = np.zeros(len(items), np.float32), np.zeros(len(items)), 1.0
+    prices, surcharges, rate = *np.zeros((2, len(items)), np.float32), 1.0
     for turn in range(PRICE_ROUNDS):
-        net = values - prices[listed]
+        net = values - (prices + surcharges)[listed]
         chosen = (net >= np.sort(net, axis=1)[:, [-FIRST_PAGE]]) & (picks.items != NO_ITEM)
         overlap, shares = _overlap(np.where(chosen, listed, NO_ITEM), weights, len(items))
-        rate = min(rate * (overlap / target + 1e-9) ** 0.4, 100)
-        surcharges = np.maximum(surcharges + 0.5 * (shares - MAX_SHARE_RATIO * target), 0)
+        rate = min(rate * (overlap / target + 1e-9) ** 0.8, 100)
+        surcharges[:] = np.clip(surcharges + 0.5 * (shares - MAX_SHARE_RATIO * target), 0, MAX_PRICE)
         step = 0.25 * (1 - turn / PRICE_ROUNDS) + 0.03
-        prices += step * (np.minimum(rate * shares + surcharges, MAX_PRICE) - prices)
+        prices += step * (np.minimum(rate * shares, MAX_PRICE) - prices)
+    prices += surcharges
     by_item = np.zeros(n_items + 1, np.float32)
     by_item[items] = prices if logarithmic else np.expm1(prices)
     return by_item[:-1]
@@ -152,6 +156,7 @@ def _prices(picks: Picks, weights: Floats, target: float, logarithmic: bool, n_i
 
 def _overlap(items: Ints, weights: Floats, n_items: int) -> tuple[float, Floats]:
     """The overlap of the lists, and each item's share of them. Each is the greatest under any weighting."""
+    weights = weights / weights.sum(axis=1, keepdims=True)
     rows, slots = np.nonzero(items != NO_ITEM)
     shares = np.array([np.bincount(items[rows, slots], each[rows], n_items) for each in weights])
     with_itself = (weights**2).sum(axis=1)

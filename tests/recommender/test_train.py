@@ -1,11 +1,16 @@
 """`foodchi train` and `foodchi rollback`, as seen through the views."""
 
+import time
+
 import numpy as np
 import pytest
 
 from foodchi.db import lists
+from foodchi.recommender import train
+from foodchi.recommender.data import text
 from foodchi.recommender.evaluation import selection as select
 from foodchi.recommender.models.ease import Ease
+from foodchi.recommender.models.hybrid import model as hybrid
 from tests.recommender.kitchen import execute, given_scores, map_titles, published, retrain, stock
 from tests.support import add_stars, query, scalar
 
@@ -183,3 +188,106 @@ def test_broken_output_keeps_the_old_lists_at_both_levels_unless_forced(database
     assert published(database) == before
     cli("train", "--db", database.target, "--model", "ease", "--force")
     assert scalar(database, "SELECT count(score) FROM recipe_recommendations") == 1200
+
+
+def test_a_stored_setting_that_no_longer_exists_brings_a_fresh_selection(database, monkeypatch):
+    site = stock(database, users=60)
+    monkeypatch.setattr(select, "COMPARED_MODELS", ("popular", "ease"))
+    retrain(database, site, "auto", level="recipe")
+    execute(database, """UPDATE fc_list_versions SET params = '{"bygone": 1}'""")
+    [outcome] = retrain(database, site, "auto", level="recipe")
+    assert outcome.model == "ease" and outcome.ndcg is not None
+
+
+def test_a_routine_run_learns_again_only_what_has_changed(database, monkeypatch):
+    site, calls = stock(database), []
+    for module, name in [(hybrid, "learn"), (text, "text_features")]:
+        original = getattr(module, name)
+        monkeypatch.setattr(module, name, lambda *given, n=name, f=original: calls.append(n) or f(*given))
+
+    def learned(**settings):
+        calls.clear()
+        retrain(database, site, "hybrid", level="recipe", **settings)
+        return set(calls)
+
+    assert [learned(), learned()] == [{"learn", "text_features"}, set()]
+    add_stars(database, [("u0", "r39")])
+    assert learned() == set()
+    add_stars(database, [], {"new": "pear cake"})
+    assert [learned(), learned(variety=0)] == [{"text_features"}, {"learn"}]
+    assert learned(variety=0, force=True) == {"learn", "text_features"}
+
+
+def test_a_failed_map_is_reported_and_the_lists_are_published(database, monkeypatch):
+    monkeypatch.setattr(train, "map_arrays", lambda *_: 1 / 0)
+    dishes, recipes = retrain(database, stock(database))
+    assert "map of dishes could not be drawn" in dishes.note and not recipes.note
+    assert scalar(database, "SELECT count(DISTINCT user_id) FROM recommendations") == 30
+    assert "ZeroDivisionError" in scalar(
+        database, "SELECT CAST(facts AS text) FROM fc_runs WHERE status = 'ok'"
+    )
+
+
+def test_a_site_with_no_stars_gets_similar_recipes_and_lists_for_likes(database, cli):
+    titles = {"1": "banana bread", "2": "beef stew", "3": "banana muffins", "4": "lamb stew"}
+    add_stars(database, [], titles)
+    cli("train", "--db", database.target)
+    assert query(database, "SELECT similar_title FROM similar_recipes WHERE recipe_id = '2'") == [
+        ("lamb stew",)
+    ]
+    answer = cli(
+        "recommend", "--likes", "banana bread", "--level", "recipe", "--db", database.target, "--json"
+    )
+    assert answer.json["recommendations"][0]["title"] == "banana muffins"
+
+
+def test_a_recipe_added_since_the_first_lists_reaches_someone(database):
+    site = stock(database)
+    retrain(database, site, level="recipe")
+    add_stars(database, [], {"new": "fig and plum cake"})
+    execute(database, f"UPDATE fc_recipes SET added_at = {int(time.time()) + 1} WHERE external_id = 'new'")
+    retrain(database, site, level="recipe")
+    rows = query(database, "SELECT user_id, rank, reason FROM recipe_recommendations WHERE recipe_id = 'new'")
+    assert rows and all(int(user[1:]) % 2 == 0 and rest == [10, "new"] for user, *rest in rows)
+
+
+def test_a_retrain_records_how_the_lists_that_it_replaces_did(database):
+    site = stock(database)
+    retrain(database, site, top=3)
+    [(first,)] = query(
+        database, "SELECT recipe_id FROM recipe_recommendations WHERE user_id = 'u0' AND rank = 1"
+    )
+    add_stars(database, [("u0", first), ("u1", "r0"), ("stranger", "r0")])
+    execute(database, "UPDATE fc_stars SET stored_at = NULL")
+    later = f"external_id IN ('{first}', 'r0') AND id = recipe_id"
+    whose = (
+        "user_id IN (SELECT id FROM fc_users WHERE external_id IN ('u1', 'stranger') OR external_id = 'u0')"
+    )
+    execute(
+        database,
+        f"UPDATE fc_stars SET stored_at = 4e9 WHERE {whose} AND EXISTS (SELECT 1 FROM fc_recipes WHERE {later})",
+    )
+    retrain(database, site, top=3)
+    found = query(
+        database, "SELECT level, model, users, hit_rate, popular_hit_rate FROM list_results ORDER BY level"
+    )
+    assert [row[:4] for row in found] == [("dish", "ease", 2, 0.5), ("recipe", "ease", 2, 0.5)]
+    assert all(row[4] in (0, 0.5, 1) for row in found)
+
+
+def test_named_lists_come_from_the_config_and_a_bad_one_is_named(database, cli, tmp_path):
+    stock(database)
+    execute(database, "UPDATE fc_recipes SET minutes = id")
+    config = tmp_path / "foodchi.toml"
+    config.write_text("[lists.quick]\nmax_minutes = 12\ntop = 3\n")
+    arguments = ("train", "--db", database.target, "--config", config, "--model", "ease", "--if-changed")
+    cli(*arguments)
+    slowest = (
+        "SELECT list, count(*), max(minutes) FROM named_recommendations JOIN recipes USING (site, recipe_id)"
+    )
+    assert query(database, f"{slowest} GROUP BY list") == [("quick", 90, 12)]
+    config.write_text("[lists.quick]\nmax_minutes = 10\ntop = 3\n")
+    cli(*arguments)
+    assert query(database, f"{slowest} GROUP BY list") == [("quick", 90, 10)]
+    config.write_text('[lists.odd]\ntags = ["vegetarain"]\n')
+    assert "[lists.odd]" in cli(*arguments, status=None).err

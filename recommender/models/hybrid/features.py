@@ -13,7 +13,6 @@ from foodchi.recommender.matrices import (
     as_float32,
     largest,
     only_entries,
-    only_rows,
     scale_columns,
     scale_rows,
     unit_rows,
@@ -30,9 +29,12 @@ from foodchi.recommender.threads import in_parallel
 TASTES, TOPICS = 32, 48
 MAX_VECTOR_CELLS = 20_000_000
 """A set of item vectors holds at most about this many numbers, so a huge catalogue gets shorter ones."""
-WALK_LINKS, TITLE_LINKS, WORD_LINKS = 50, 30, 100
-MAX_EASE_ITEMS = 3000
-MIN_EASE_LINKS, MAX_EASE_LINKS, MAX_FOLLOWED_LINKS = 100, 400, 100_000_000
+WALK_LINKS, WORD_LINKS = 40, 100
+MAX_WORD_SHARE = 0.05
+"""A word that more of the likes have than this is left to the topics."""
+MIN_EASE_ITEMS, MAX_EASE_ITEMS, MIN_EASE_LIKES = 1500, 4000, 50
+"""EASE covers the items in most demand, and further ones only if they have this many likes."""
+MIN_EASE_LINKS, MAX_EASE_LINKS, MAX_FOLLOWED_LINKS = 100, 1000, 50_000_000
 
 _USERS_FOR_SCALE = 2000
 
@@ -62,10 +64,9 @@ def find_features(data: Dataset, head_size: int, regularization: float, axes: Ax
         lambda: _vectors(likes, axes),
         lambda: _walk(likes),
         lambda: item_features(likes),
-        lambda: _closest_titles(texts.titles, head),
         lambda: _words(likes, data.demand),
     ]
-    regression, (tastes, topics, fan_topics), walk, of_items, title, (words, word_items) = in_parallel(
+    regression, (tastes, topics, fan_topics), walk, of_items, (words, word_items) = in_parallel(
         lambda job: job(), jobs
     )
     raw = PairFeatures(
@@ -75,12 +76,9 @@ def find_features(data: Dataset, head_size: int, regularization: float, axes: Ax
         tastes=tastes.astype(np.float16),
         topics=topics.astype(np.float16),
         fan_topics=fan_topics.astype(np.float16),
-        families=texts.families,
-        broken_diets=texts.broken_diets,
         walk=walk,
         text=with_values(texts.neighbours, texts.neighbours.data**3),
         ease=regression,
-        title=title,
         words=words,
         word_items=word_items,
         head_size=len(head),
@@ -98,7 +96,8 @@ def find_features(data: Dataset, head_size: int, regularization: float, axes: Ax
 
 def _ease(data: Dataset, head: Ints, regularization: float) -> Sparse:
     """EASE among the items in most demand."""
-    items = head[largest(data.demand[head], MAX_EASE_ITEMS)]
+    count = int(np.clip((data.popularity[head] >= MIN_EASE_LIKES).sum(), MIN_EASE_ITEMS, MAX_EASE_ITEMS))
+    items = head[largest(data.demand[head], count)]
     data = data.sample(10_000_000)
     likes = ease.damped(Likes(data).matrix(data.decay(4 * YEAR)[data.stars.liked])[:, items], 0.5)
     each = int(np.clip(MAX_FOLLOWED_LINKS // max(likes.nnz, 1), MIN_EASE_LINKS, MAX_EASE_LINKS))
@@ -121,13 +120,6 @@ def _walk(likes: Likes) -> Sparse:
     )
 
 
-def _closest_titles(titles: Sparse, head: Ints) -> Sparse:
-    """Cubed likeness to the titles in demand, so that one close match outweighs many loose ones."""
-    count = links_for(titles.shape[0], TITLE_LINKS)
-    likeness = top_products(titles, only_rows(titles, head).T.tocsr(), count, skip_diagonal=True)
-    return with_values(likeness, likeness.data**3)
-
-
 def _words(likes: Likes, demand: Floats) -> tuple[Sparse, Sparse]:
     """Words that come up in a history far more than in everyone's, such as a cuisine or an ingredient.
 
@@ -135,6 +127,7 @@ def _words(likes: Likes, demand: Floats) -> tuple[Sparse, Sparse]:
     """
     words = likes.data.catalogue.text_features.vectors.sign()
     usual = (words.T @ likes.popularity + 20) / (likes.popularity.sum() + 20)
+    words = only_entries(words, ((usual <= MAX_WORD_SHARE) | (words.sum(axis=0) <= 20))[words.indices])
     word_items = top_entries(scale_rows(words, demand + 1e-3).T.tocsr(), WORD_LINKS).sign()
     return scale_columns(words, 1 / (30 * usual)), word_items
 

@@ -53,25 +53,56 @@ def item_features(likes: Likes) -> dict[str, Floats]:
         "popularity": np.log(likes.popularity + 0.5),
         "reach": np.log(likes.by_item(likes.decay(YEAR) * per_user) + 0.2),
         "fan activity": likes.fan_activity,
-        "rating": _rating(data),
+        "share of dish": _share_of_dish(likes),
+        **_ratings(data),
     }
     if likes.ages.any():
         titles = data.catalogue.text_features.titles
-        features |= _trends(likes, titles) | _seasons(likes, titles)
+        features |= _trends(likes, titles) | _seasons(likes, titles) | _visits(likes)
     return features
 
 
-def _rating(data: Dataset) -> Floats:
-    """The item's mean rating above the site's, in standard deviations, drawn toward zero if it has few."""
-    rated = data.stars[np.isfinite(data.stars.ratings)]
-    if not len(rated):
-        return np.zeros(data.n_items)
-    offsets, trust = (
-        (rated.ratings - rated.ratings.mean()) / (rated.ratings.std() + 1e-3),
-        data.trust[rated.users],
-    )
-    totals, counts = (np.bincount(rated.items, each, data.n_items) for each in (offsets * trust, trust))
-    return totals / (counts + 5)
+def _ratings(data: Dataset) -> dict[str, Floats]:
+    """Each figure is the item's mean above the site's, drawn toward zero if it has few stars."""
+    stars, trust = data.stars, data.trust[data.stars.users]
+
+    def shrunk_mean(values: Floats | Bools, weights: Floats) -> Floats:
+        offsets = (values - values @ weights / (weights.sum() or 1)) * weights
+        totals, counts = (np.bincount(stars.items, each, data.n_items) for each in (offsets, weights))
+        return totals / (counts + 10)
+
+    rated = np.isfinite(stars.ratings)
+    if not rated.any():
+        return {"disliked": shrunk_mean(~stars.liked, trust)}
+    shares = np.nan_to_num(stars.ratings) / (np.nanmax(stars.ratings) or 1)
+    return {
+        "rating": shrunk_mean(shares, trust * rated),
+        "top rating": shrunk_mean(shares == 1, trust * rated),
+    }
+
+
+def _share_of_dish(likes: Likes) -> Floats:
+    """The item's share of the likes of all the variants of its dish."""
+    recent, bases = likes.by_item(likes.decay(YEAR)), likes.data.catalogue.bases + 1
+    return (recent + 0.1) / (np.where(bases > 0, np.bincount(bases, recent)[bases], recent) + 1)
+
+
+def _visits(likes: Likes) -> dict[str, Floats]:
+    """Popularity among some kinds of like. Those of occasional visitors foretell most people's best."""
+    starts = likes.data.liked.indptr
+    order = np.argsort((likes.users.astype(np.int64) << 32) - (likes.ages * 24).astype(np.int64))
+    place, pause = np.zeros(len(order), np.int32), np.zeros(len(order), np.float32)
+    place[order] = np.arange(len(order)) - starts[likes.users]
+    pause[order[1:]] = -np.diff(likes.ages[order])
+    half_years = likes.users.astype(np.int64) << 32 | (likes.ages / 180).astype(np.int64)
+    _, half_year, counts = np.unique(half_years, return_inverse=True, return_counts=True)
+    spree = counts[half_year].astype(np.float32)
+    return {
+        "first likes": np.log(likes.by_item(likes.decay(YEAR) * (place < 3)) + 0.5),
+        "after a pause": np.log(likes.by_item(likes.decay(YEAR) * (pause > 30) * (place > 0)) + 0.5),
+        "occasional": np.log(likes.by_item(likes.decay(YEAR) / spree) + 0.2),
+        "occasional lately": np.log(likes.by_item(likes.decay(90) / np.sqrt(spree)) + 0.2),
+    }
 
 
 def _trends(likes: Likes, words: Sparse) -> dict[str, Floats]:

@@ -11,8 +11,9 @@ from foodchi.recommender.models.hybrid.ranker import Ranker, learn, training_set
 from foodchi.recommender.models.hybrid.scorer import HybridScorer
 from foodchi.recommender.storage import Storable
 
-MAX_USERS = 5000
+MAX_USERS = 7000
 """A validation split tests at most this many users."""
+TOP_WEIGHT = 20
 
 
 @dataclass(frozen=True)
@@ -48,12 +49,11 @@ class Hybrid(Model[HybridConfig]):
 
     def _learn(self, data: Dataset) -> Ranker:
         seed = self.config.seed
-        return learn(
-            [
-                training_set(self._features(split.train), split, seed)
-                for split in _validation_splits(data, seed)
-            ]
-        )
+        sets = [
+            training_set(self._features(each.train), each, seed) for each in _validation_splits(data, seed)
+        ]
+        # Varied lists reach far down the ranking, so there the top of it deserves less care.
+        return learn(sets, TOP_WEIGHT * max(1 - 2 * self.variety, 0.1))
 
 
 def _validation_splits(data: Dataset, seed: int) -> Iterator[Split]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from foodchi.recommender.arrays import NO_ITEM, Floats, Ints
 from foodchi.recommender.data.dataset import History
-from foodchi.recommender.evaluation.metrics import ideal_gain
+from foodchi.recommender.evaluation.metrics import Metrics, ideal_gain
 from foodchi.recommender.evaluation.splits import Split
 from foodchi.recommender.matrices import as_float32, entries_at, entry_rows, lottery
 from foodchi.recommender.models.hybrid.features import Features
@@ -27,21 +27,23 @@ from foodchi.recommender.threads import in_blocks, in_parallel
 
 PRIOR = {
     "popularity": 0.3,
-    "reach": 0.3,
-    "broad taste": 5.0,
-    "topics": 1.0,
-    "family": 0.2,
-    "walk": 0.15,
-    "ease": 0.3,
-    "text": 1.0,
-    "title": 0.5,
-    "words": 0.03,
+    "reach": 0.4,
+    "steady": 0.2,
+    "occasional": 0.1,
+    "fan activity": -0.3,
+    "fine taste": 0.4,
+    "broad taste": 0.1,
+    "topics": 3.0,
+    "walk": 0.1,
+    "ease": 0.2,
+    "text": 2.0,
+    "words": 0.05,
 }
 """The weights before any learning, and so nearly the weights on very little data."""
 PRIOR_CASES = 10
 """The prior weighs about as much as this many held-out likes."""
-PENALTY = 0.02
-HARD_NEGATIVES, RANDOM_NEGATIVES = 32, 64
+PENALTY = 0.04
+HARD_NEGATIVES, RANDOM_NEGATIVES = 40, 40
 """A user's likes are set against their best items by the prior, and random ones that stand for the rest."""
 
 _NEGATIVE_POOLS = 64
@@ -82,6 +84,9 @@ class TrainingSet:
     offsets: Floats
     """For each negative, the logarithm of the number of items that it stands for."""
     importance: Floats
+    top_positives: Floats
+    top_importance: Floats
+    """For the held-out likes among the hard negatives, the weighted sums of their features and weights."""
 
 
 def training_set(features: Features, split: Split, seed: int) -> TrainingSet:
@@ -112,15 +117,20 @@ def training_set(features: Features, split: Split, seed: int) -> TrainingSet:
         negatives[part] = values[wanted.nnz :].reshape(*others.shape, -1)
         offsets[part][entries_at(history.seen, of_others, others.ravel()).reshape(others.shape) > 0] = -np.inf
 
-    in_blocks(fill, len(items), 64 * items.shape[1])
+    in_blocks(fill, len(items), data.n_items // 4)
     # As in NDCG, someone who liked a hundred items matters little more than someone who liked ten.
     counts = np.minimum(split.wanted_counts, 20)
+    gains = as_float32(1 / ideal_gain(counts))
+    hits = gains[:, None] * Metrics(split, hard).hits
+    top_positives = (hits[:, None] @ negatives[:, :HARD_NEGATIVES])[:, 0]
+    importance = as_float32(counts * gains)
     return TrainingSet(
-        names, user_features, positives, negatives, offsets, as_float32(counts / ideal_gain(counts))
+        names, user_features, positives, negatives, offsets, importance, top_positives, hits.sum(axis=1)
     )
 
 
-def learn(sets: Sequence[TrainingSet]) -> Ranker:
+def learn(sets: Sequence[TrainingSet], top_weight: float) -> Ranker:
+    """A like among the user's best items is also learned from apart from the rest, with `top_weight`."""
     from scipy import optimize
 
     if not sets:
@@ -135,20 +145,22 @@ def learn(sets: Sequence[TrainingSet]) -> Ranker:
         )
     spreads = np.maximum(spreads, 1e-3)
     prior = Ranker.prior().weights_of(names) * spreads
-    total = max(sum(float(each.importance.sum()) for each in sets), 1.0)
+    total = max(
+        sum(float(each.importance.sum() + top_weight * each.top_importance.sum()) for each in sets), 1.0
+    )
     penalty = PENALTY + PRIOR_CASES / total
 
     def objective(flat: Floats) -> tuple[float, Floats]:
         weights = flat.reshape(prior.shape)
         loss, slope = penalty / 2 * float(((weights - prior) ** 2).sum()), penalty * (weights - prior)
         raw = as_float32(weights / spreads)
-        results = in_parallel(lambda at: _loss(sets[at], raw[:, columns[at]]), range(len(sets)))
+        results = in_parallel(lambda at: _loss(sets[at], raw[:, columns[at]], top_weight), range(len(sets)))
         for its_columns, (its_loss, its_slope) in zip(columns, results, strict=True):
             loss += its_loss / total
             slope[:, its_columns] += its_slope / spreads[its_columns] / total
         return loss, slope.ravel()
 
-    best = optimize.minimize(objective, prior.ravel(), jac=True, method="L-BFGS-B", options={"maxiter": 30})
+    best = optimize.minimize(objective, prior.ravel(), jac=True, method="L-BFGS-B", options={"maxiter": 20})
     return Ranker(np.array(names), as_float32(best.x.reshape(prior.shape) / spreads))
 
 
@@ -176,24 +188,26 @@ def _pair_values(features: Features, history: History, rows: Ints, items: Ints) 
         np.einsum("ij,ij->i", profiles.vectors[name].take(rows, axis=0), item_vectors[item_side])
         for name, item_side in VECTOR_FEATURES.items()
     ]
-    distinct, places = np.unique_inverse(items)
     for sources, links, gains, bends in zip(
         profiles.sources, pairs.channels, profiles.gains.T, profiles.bends.T, strict=True
     ):
-        sums = (sources @ links[:, distinct]).toarray()[rows, places]
+        sums = (sources @ links).toarray()[rows, items]
         values.append(gains[rows] * sums / np.sqrt(1 + bends[rows] * np.abs(sums)))
     return profiles.user_features, np.column_stack([features.of_items[items], *values])
 
 
-def _loss(cases: TrainingSet, weights: Floats) -> tuple[float, Floats]:
-    """The negative log-likelihood of the held-out likes, and its gradient."""
+def _loss(cases: TrainingSet, weights: Floats, top_weight: float) -> tuple[float, Floats]:
+    """The negative log-likelihood of the held-out likes, among all items and the hard ones, and its gradient."""
+    top_importance = top_weight * cases.top_importance
     by_user = cases.user_features @ weights
     scores = (cases.negatives @ by_user[:, :, None])[..., 0] + cases.offsets
-    best = scores.max(axis=1)
-    odds = np.exp(scores - best[:, None])
-    totals = odds.sum(axis=1)
-    losses = np.log(totals) + best - np.einsum("uf,uf->u", cases.positives, by_user)
-    pulls = (odds[:, None] @ cases.negatives)[:, 0] / totals[:, None] - cases.positives
-    return float(cases.importance.astype(float) @ losses), cases.user_features.T @ (
-        pulls * cases.importance[:, None]
-    )
+    best = np.maximum(scores.max(axis=1), -1e4)
+    odds = np.exp(np.maximum(scores - best[:, None], -40))
+    totals, top_totals = odds.sum(axis=1), odds[:, :HARD_NEGATIVES].sum(axis=1)
+    positives = cases.importance[:, None] * cases.positives + top_weight * cases.top_positives
+    losses = cases.importance * (np.log(totals) + best) + top_importance * (np.log(top_totals) + best)
+    losses -= np.einsum("uf,uf->u", positives, by_user)
+    expected = odds * (cases.importance / totals)[:, None]
+    expected[:, :HARD_NEGATIVES] += odds[:, :HARD_NEGATIVES] * (top_importance / top_totals)[:, None]
+    pulls = (expected[:, None] @ cases.negatives)[:, 0] - positives
+    return float(losses.sum(dtype=float)), cases.user_features.T @ pulls

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foodchi.recommender.arrays import NO_ITEM, Floats, Ints, Sparse
+from foodchi.recommender.arrays import Floats, Ints, Sparse
 from foodchi.recommender.data.dataset import History, Period
 from foodchi.recommender.matrices import (
     as_float32,
     entries_at,
+    entry_rows,
     only_entries,
     reduce_rows,
     unit_vectors,
@@ -21,8 +22,10 @@ from foodchi.recommender.storage import Storable
 
 MEMORY_DAYS = 365
 """The half-life of a like in its user's history, counted back from their latest like."""
-RECENT_DAYS = 30
-"""The half-life for the features that look only at what the user did last."""
+NOMINATING_LIKES = 16
+"""This many of a user's latest likes bring their neighbours as candidates."""
+MIN_CLOSENESS = 0.3
+"""Topics enter a history as a mean, so a like lifts only the items that are at least this close to it."""
 BROAD_TASTES = 6
 """On sparse data only the first few axes of taste stand clear of the noise, so they get their own weight."""
 
@@ -32,12 +35,9 @@ VECTOR_FEATURES = {
     "broad taste": "broad taste",
     "topics": "topics",
     "topics to fans": "fan topics",
-    "fan topics": "fan topics",
-    "family": "family",
-    "diet": "diet",
 }
 """The pair features that are products of two vectors, each with the name of the item's vector."""
-LINK_FEATURES = ("walk", "text", "ease", "title", "words", "recent walk")
+LINK_FEATURES = ("walk", "text", "ease", "words")
 """The pair features that are sums over links. The first two also bring candidates."""
 PAIR_FEATURES = (*VECTOR_FEATURES, *LINK_FEATURES)
 
@@ -67,12 +67,9 @@ class PairFeatures(Storable):
     """The topics of the item's own text."""
     fan_topics: Floats
     """The topics of its fans' other likes."""
-    families: Ints
-    broken_diets: Ints
     walk: Sparse
     text: Sparse
     ease: Sparse
-    title: Sparse
     words: Sparse
     """Items by words. A word weighs more the fewer likes have it."""
     word_items: Sparse
@@ -82,85 +79,59 @@ class PairFeatures(Storable):
 
     @property
     def channels(self) -> list[Sparse]:
-        return [self.walk, self.text, self.ease, self.title, self.word_items, self.walk]
+        return [self.walk, self.text, self.ease, self.word_items]
 
     @cached_property
     def item_vectors(self) -> dict[str, Floats]:
         """Some are float16, to be widened as they are copied."""
         tastes = as_float32(self.tastes)
-        families = np.eye(self.families.max(initial=NO_ITEM) + 2, dtype=bool)[self.families, :-1]
         return {
             "fine taste": unit_vectors(tastes),
             "broad taste": tastes[:, :BROAD_TASTES] / damping(self.popularity)[:, None],
             "topics": self.topics,
             "fan topics": self.fan_topics,
-            "family": families,
-            "diet": np.unpackbits(self.broken_diets[:, None], axis=1, count=6, bitorder="little"),
         }
 
     def profiles(self, history: History) -> Profiles:
-        memory, recent, idle_days = self._memory(history)
-        weight = memory.sum(axis=1)[:, None]
-        sums = dict(
-            zip(self._summed.names, np.split(memory @ self._summed.values, self._summed.cuts, 1), strict=True)
+        ages = self.period.ages(history.times)
+        idle_days = reduce_rows(np.minimum, ages, history.liked.indptr, 0)
+        memory = with_values(
+            history.liked, np.exp2((np.repeat(idle_days, history.counts) - ages) / MEMORY_DAYS)
         )
+        sums = self._summed.split(memory @ self._summed.values)
+        weight, words = sums["weight"], memory @ self.words
         vectors = {
             "fine taste": unit_vectors(sums["tastes"]),
             "broad taste": unit_vectors(sums["tastes"][:, :BROAD_TASTES]),
+            # The mean is drawn toward zero in a short history.
             **dict.fromkeys(["topics", "topics to fans"], sums["topics"] / (weight + 4)),
-            "fan topics": sums["fan topics"] / (weight + 4),
-            # How much more often than everyone the user likes each kind, drawn toward 1 in a short history.
-            **{
-                name: np.log((sums[name] / self._usual[name] + 4) / (weight + 4)) * share
-                for name, share in (("family", 1), ("diet", 1))
-            },
         }
-        sources = [memory, memory, memory, memory, (memory @ self.words).log1p(), recent]
-        # The blend adds log-odds, while sums of links are more like probabilities, so large ones are bent.
-        usual = 4 * np.column_stack([sums["link sizes"], recent @ self._link_sizes[:, 0]]) + np.float32(1e-6)
-        gains, bends = np.ones((2, len(history), len(LINK_FEATURES)), np.float32) * [[[1]], [[10]]]
-        gains[:, [0, 2, 5]] = bends[:, [0, 2, 5]] = 1 / usual
-        bends[:, 4] = 0
+        # The ranker adds log-odds, while sums of links are more like probabilities, so large ones are bent.
+        of_walk, of_ease = 1 / (4 * sums["link sizes"].T + np.float32(1e-6))
+        ones = np.ones(len(history), np.float32)
         described = [np.log1p(history.counts), np.log(idle_days + 5), sums["audience"] / (weight + 1)]
         standard = ((np.column_stack(described) - self.user_means) / self.user_spreads).clip(-3, 3) / 2
-        user_features = as_float32(np.column_stack([np.ones(len(history)), standard]))
-        return Profiles(user_features, vectors, sources, as_float32(gains), as_float32(bends))
-
-    def _memory(self, history: History) -> tuple[Sparse, Sparse, Floats]:
-        """The likes weighted by how much they say of the user now, in two ways, and days since the last."""
-        ages = self.period.ages(history.times)
-        idle_days = reduce_rows(np.minimum, ages, history.liked.indptr, 0)
-        before_last = np.repeat(idle_days, history.counts) - ages
-        memory, recent = (
-            with_values(history.liked, np.exp2(before_last / days)) for days in (MEMORY_DAYS, RECENT_DAYS)
+        return Profiles(
+            as_float32(np.column_stack([ones, standard])),
+            vectors,
+            sources=[memory, memory, memory, with_values(words, np.log1p(words.data))],
+            gains=np.column_stack([of_walk, ones, of_ease, ones]),
+            bends=np.column_stack([of_walk, 10 * ones, of_ease, 0 * ones]),
         )
-        return memory, only_entries(recent, recent.data > 0.05), idle_days
-
-    @cached_property
-    def _link_sizes(self) -> Floats:
-        return np.column_stack([abs(links).sum(axis=1) for links in (self.walk, self.ease)]) / max(
-            self.head_size, 1
-        )
-
-    @cached_property
-    def _usual(self) -> dict[str, Floats]:
-        total = self.popularity.sum() + 1
-        return {
-            name: as_float32((self.popularity @ self.item_vectors[name] + 1) / total)
-            for name in ("family", "diet")
-        }
 
     @cached_property
     def _summed(self) -> "_Columns":
         """All that is summed over a history, side by side so that one product does it."""
         log_popularity = np.log(self.popularity + 0.5)
         mainstream = log_popularity - log_popularity @ self.popularity / (self.popularity.sum() or 1)
+        sizes = [reduce_rows(np.add, np.abs(links.data), links.indptr, 0) for links in (self.walk, self.ease)]
         return _Columns.of(
             {
                 "tastes": self.tastes * damping(self.popularity)[:, None],
-                **{name: self.item_vectors[name] for name in ("topics", "fan topics", "family", "diet")},
+                "topics": self.topics,
                 "audience": np.column_stack([mainstream, self.fan_activity]),
-                "link sizes": self._link_sizes,
+                "link sizes": np.column_stack(sizes) / max(self.head_size, 1),
+                "weight": np.ones((len(self.popularity), 1), np.float32),
             }
         )
 
@@ -174,6 +145,9 @@ class _Columns(NamedTuple):
     def of(cls, parts: dict[str, Floats]) -> "_Columns":
         cuts = np.cumsum([part.shape[1] for part in parts.values()])[:-1]
         return cls(list(parts), np.concatenate(list(parts.values()), axis=1, dtype=np.float32), cuts)
+
+    def split(self, sums: Floats) -> dict[str, Floats]:
+        return dict(zip(self.names, np.split(sums, self.cuts, axis=1), strict=True))
 
 
 @dataclass(eq=False)
@@ -192,9 +166,13 @@ class HybridScorer(Scorer):
     def __post_init__(self) -> None:
         self.n_items, self.head_size = len(self.biases), self.features.head_size
 
-    @cached_property
+    @property
     def vectors(self) -> Floats:
-        return _Columns.of({"biases": self.biases, **self.features.item_vectors}).values
+        return self._item_columns.values
+
+    @cached_property
+    def _item_columns(self) -> _Columns:
+        return _Columns.of({"biases": self.biases, **self.features.item_vectors})
 
     @property
     def channels(self) -> list[Sparse]:
@@ -211,21 +189,23 @@ class HybridScorer(Scorer):
         for (feature, item_side), weight in zip(VECTOR_FEATURES.items(), weights.T, strict=False):
             vectors[item_side] = vectors.get(item_side, 0) + profiles.vectors[feature] * weight[:, None]
         joined = np.concatenate([profiles.user_features, *vectors.values()], axis=1, dtype=np.float32)
-        return Query(
-            joined, profiles.sources, profiles.gains * weights[:, len(VECTOR_FEATURES) :], profiles.bends
-        )
+        gains = profiles.gains * weights[:, len(VECTOR_FEATURES) :]
+        nominators = _latest(profiles.sources[0]) if self.head_size < self.n_items else None
+        return Query(joined, profiles.sources, gains, profiles.bends, nominators)
 
     def lifts(self, query: Query, rows: Ints, likes: Ints, items: Ints) -> Floats:
-        """By the item's topics and family, and by each kind of link from the like to it."""
+        """A like lifts an item through their topics, and through each kind of link between the two."""
         features, weights = self.features, dict(zip(PAIR_FEATURES, self.weights[0], strict=True))
-        same_family = (features.families[likes] == features.families[items]) & (
-            features.families[items] != NO_ITEM
+        topics = self._item_columns.split(self.vectors)["topics"]
+        closeness = np.einsum("ij,ij->i", topics[likes], topics[items])
+        lifts: Floats = (
+            weights["topics"] * (closeness - MIN_CLOSENESS) / (query.sources[0].sum(axis=1)[rows] + 4)
         )
-        lifts: Floats = same_family * max(weights["family"], 0)
         unsure = np.flatnonzero(lifts <= 0)
-        for channel in range(LINK_FEATURES.index("words")):
-            links = entries_at(self.channels[channel], likes[unsure], items[unsure])
-            lifts[unsure] += query.gains[rows[unsure], channel] * links
+        for channel, links in enumerate([features.walk, features.text, features.ease]):
+            lifts[unsure] += query.gains[rows[unsure], channel] * entries_at(
+                links, likes[unsure], items[unsure]
+            )
         return lifts
 
     def personal_part(self, query: Query, items: Ints, scores: Floats) -> Floats:
@@ -234,6 +214,15 @@ class HybridScorer(Scorer):
         )
         personal: Floats = scores - general
         return personal
+
+
+def _latest(memory: Sparse) -> Sparse:
+    """Each row's entries of greatest weight."""
+    rows = entry_rows(memory)
+    order = np.lexsort((-memory.data, rows))
+    latest = np.zeros(memory.nnz, bool)
+    latest[order] = np.arange(memory.nnz) - memory.indptr[rows] < NOMINATING_LIKES
+    return only_entries(memory, latest)
 
 
 def damping(popularity: Floats | Ints) -> Floats:
