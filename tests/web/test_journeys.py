@@ -1,5 +1,6 @@
 """Whole jobs, as a cook and an operator do them, on a desktop and a phone, on the demo and on Food.com."""
 
+import math
 import re
 from types import SimpleNamespace
 from urllib.parse import parse_qs, urlsplit
@@ -211,9 +212,14 @@ def test_a_cook_explores_the_map(page, site):
     ]
     labels = " ".join(plot.locator("text").all_text_contents())
     assert [dish for dish in neighbours if dish not in labels] == []
-    x, y = place_of(plot, neighbours[0])
+    # Two dots may lie on one spot, so the one with the most room around it is tapped.
+    places = {dish: place_of(plot, dish) for dish in [*neighbours, site.dish]}
+    neighbour = max(
+        neighbours, key=lambda dish: sorted(math.dist(places[dish], at) for at in places.values())[1]
+    )
+    x, y = places[neighbour]
     (page.touchscreen.tap if is_phone(page) else page.mouse.click)(x, y)
-    expect(name).to_contain_text(neighbours[0])
+    expect(name).to_contain_text(neighbour)
 
     before = chosen(page)["view"]
     if is_phone(page):
@@ -223,13 +229,13 @@ def test_a_cook_explores_the_map(page, site):
         page.mouse.wheel(0, -200)
     page.wait_for_url(lambda url: parse_qs(urlsplit(url).query)["view"] != before)
     assert_fits(page)
-    view, place = chosen(page), place_of(plot, neighbours[0], on_screen=False)
+    view, place = chosen(page), place_of(plot, neighbour, on_screen=False)
     press(link)
-    expect(page.locator("h1")).to_contain_text(neighbours[0])
+    expect(page.locator("h1")).to_contain_text(neighbour)
     page.go_back()
-    expect(name).to_contain_text(neighbours[0])
+    expect(name).to_contain_text(neighbour)
     assert chosen(page) == view
-    assert place_of(plot, neighbours[0], on_screen=False) == pytest.approx(place, abs=8)
+    assert place_of(plot, neighbour, on_screen=False) == pytest.approx(place, abs=8)
 
     for key in ("Escape", "ArrowLeft", "ArrowUp", "ArrowRight"):
         plot.press(key)
