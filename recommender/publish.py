@@ -23,6 +23,8 @@ from foodchi.recommender.ranking.batch import lists_in_blocks
 from foodchi.recommender.ranking.recommender import Lists, Recommender, Request
 
 _FIGURES = ("ndcg", "ndcg_low", "ndcg_high", "coverage", "overlap", "tail_ndcg")
+_FIRST_BATCH = 3000
+"""The lists of this many users are checked before any are written."""
 _SCORE_HEADROOM = 10
 """Packed scores are scaled to the first batch, with room for later ones to be this many times larger."""
 
@@ -48,7 +50,8 @@ class Staged:
 def batches(recommender: Recommender, data: Dataset, requests: Sequence[Request]) -> Iterator[Batch]:
     """Everyone's lists, made only as fast as they are taken, so that memory does not grow with the users."""
     blocks = lists_in_blocks(recommender, data, requests, np.arange(data.n_users))
-    for _, group in itertools.groupby(blocks, lambda block: block[0][:1].sum() // lists.ROWS_PER_TRANSACTION):
+    step = lists.ROWS_PER_TRANSACTION
+    for _, group in itertools.groupby(blocks, lambda block: (block[0][:1].sum() - _FIRST_BATCH) // step):
         users, made = zip(*group, strict=True)
         yield Batch(np.concatenate(users), [Lists.joined(parts) for parts in zip(*made, strict=True)])
 

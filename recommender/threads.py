@@ -24,6 +24,7 @@ BLOCK_CELLS = 2_000_000
 MIN_BLOCK_ROWS, MAX_BLOCK_ROWS = 32, 8192
 MIN_BLOCKS = 8
 """Work is cut into at least this many blocks, so that the cores finish together."""
+MAX_AHEAD = 128
 
 
 def single_threaded_blas() -> AbstractContextManager[Any]:
@@ -32,21 +33,25 @@ def single_threaded_blas() -> AbstractContextManager[Any]:
 
 
 def in_parallel(work: Callable[[T], Result], tasks: Iterable[T]) -> Iterator[Result]:
-    """The results in order. The threads run only a few tasks ahead of the caller, which bounds memory."""
-    cores = cpu_count()
+    """The results in order. The threads run only `MAX_AHEAD` tasks ahead of the caller, which bounds memory."""
+    cores = _cores()
     running: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(cores) as pool:
+    pool = ThreadPoolExecutor(cores)
+    try:
         for task in tasks:
             running.append(pool.submit(work, task))
-            if len(running) > 4 * cores:
+            if len(running) > max(MAX_AHEAD, cores):
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def in_blocks(work: Callable[[slice], Result], rows: int, width: int) -> list[Result]:
     """Run `work` on slices of `rows`, each of which holds about `width` numbers."""
-    return list(in_parallel(work, blocks(rows, width)))
+    parts = blocks(rows, width)
+    return list(in_parallel(work, parts) if len(parts) > 1 else map(work, parts))
 
 
 def blocks(rows: int, width: int) -> list[slice]:
@@ -57,6 +62,12 @@ def blocks(rows: int, width: int) -> list[slice]:
         )
     )
     return [slice(start, min(start + step, rows)) for start in range(0, max(rows, 1), step)]
+
+
+@cache
+def _cores() -> int:
+    """The cores that this process, or its container, may use."""
+    return int(cpu_count())
 
 
 @cache

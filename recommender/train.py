@@ -185,12 +185,14 @@ class _LevelJob:
             measuring = meanwhile.submit(self._result)
             choice, version = fitted.choice, self._version(fitted)
             writer = publish.start(snapshot, data, version, fitted.first)
-            made = itertools.chain([fitted.first], fitted.rest)
-            rows = publish.write_lists(writer, data, list(self.named), made)
+            # Other threads go on making lists while the model is written.
             with progress.task(f"Storing the {self.level} model"):
                 ranked = snapshot.recipes.item_ids[snapshot.ranked_recipes] if self.level == "dish" else None
                 writer.add_arrays(model_arrays(fitted.recommender, ranked))
                 writer.add_arrays(self._learned(choice, learned).arrays())
+            made = itertools.chain([fitted.first], fitted.rest)
+            rows = publish.write_lists(writer, data, list(self.named), made)
+            with progress.task(f"Storing what is similar to each {self.level}"):
                 if kept:
                     writer.copy_similar(kept.id, data.item_ids)
                 if finding:

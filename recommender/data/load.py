@@ -234,16 +234,17 @@ def _recipe_texts(database: Database, site: Site, recipe_ids: Ints) -> ItemTexts
     def names(dish: sa.FromClause) -> sa.ColumnElement[str]:
         return text(dish.c.name) + " " + text(sa.func.nullif(dish.c.name_en, dish.c.name))
 
-    columns = (recipes.c.title, recipes.c.ingredients, dishes.c.family)
+    described = (recipes.c.title, recipes.c.ingredients, dishes.c.family)
     query = sa.select(
-        recipes.c.id, *map(text, columns), names(dishes) + " " + names(_base_dishes), text(recipes.c.tags)
+        recipes.c.id, *map(text, described), names(dishes) + " " + names(_base_dishes), text(recipes.c.tags)
     ).select_from(_with_dishes.outerjoin(_base_dishes, _base_dishes.c.id == dishes.c.base_id))
     with database.read() as connection:
-        rows = {row[0]: row for row in connection.execute(query.where(recipes.c.site_id == site.id)).all()}
+        rows = connection.execute(query.where(recipes.c.site_id == site.id)).all()
     # The texts are read later than the stars were, so recipes may have come or gone.
-    blank = ("",) * len(query.selected_columns)
-    in_order = [tuple(rows.get(key, blank)) for key in recipe_ids.tolist()]
-    return ItemTexts(*([row[at] for row in in_order] for at in range(1, len(blank))))
+    keys, *columns = zip(*rows, (0, "", "", "", "", ""), strict=True)
+    places = dict(zip(keys, range(len(keys)), strict=True))
+    order = [places.get(key, -1) for key in recipe_ids.tolist()]
+    return ItemTexts(*([column[at] for at in order] for column in columns))
 
 
 def _dish_texts(of_recipes: Catalogue, examples: Ints) -> ItemTexts:

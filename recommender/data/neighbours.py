@@ -1,5 +1,6 @@
 """Each item's closest other items, by the people who like it and by what it is."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,10 +11,9 @@ from foodchi.recommender.matrices import (
     entry_rows,
     lottery,
     only_entries,
-    scale_columns,
     with_values,
 )
-from foodchi.recommender.ranking.products import links_for, top_products
+from foodchi.recommender.ranking.products import few_variants, links_for, top_products
 
 NEIGHBOURS = 30
 MAX_LIKES_A_USER = 200
@@ -75,12 +75,8 @@ class Neighbours:
         by_item = by_user.T.tocsr()
         fans = np.diff(by_item.indptr).astype(np.float32)
         # Dividing by the root of popularity finds the neighbours that stand out, and not only bestsellers.
-        damping = (fans + SHRINKAGE) ** -0.5
-        count = links_for(data.n_items, NEIGHBOURS)
-        shared = top_products(
-            by_item, scale_columns(by_user, damping), count, skip_diagonal=True, bases=data.catalogue.bases
-        )
-        shared.data = np.rint(shared.data / damping[shared.indices])
+        picker = replace(few_variants(data.catalogue.bases), prices=np.sqrt(fans / SHRINKAGE + 1) - 1)
+        shared = top_products(by_item, by_user, links_for(data.n_items, NEIGHBOURS), picker=picker, minimum=1)
         # An item's fans have `reach` other likes, of which another item would get its share by chance.
         reach = by_item @ (np.diff(by_user.indptr) - 1).astype(np.float32)
         one, other = entry_rows(shared), shared.indices

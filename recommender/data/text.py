@@ -14,7 +14,7 @@ from foodchi.db.tables.ingredients import DIETS
 from foodchi.recommender.arrays import NO_ITEM, Ints, Sparse
 from foodchi.recommender.data.catalogue import UNKNOWN_DIETS, Catalogue
 from foodchi.recommender.matrices import csr, empty, entry_rows, only_entries, starts_of, unit_rows
-from foodchi.recommender.ranking.products import links_for, nearest
+from foodchi.recommender.ranking.products import few_variants, links_for, nearest
 from foodchi.recommender.storage import Storable
 
 MAX_CHARACTERS, MAX_INGREDIENTS, MAX_TAGS = 100, 60, 40
@@ -67,7 +67,7 @@ def text_features(catalogue: Catalogue) -> TextFeatures:
         _joined(titles, details),
         links_for(len(catalogue.ids), NEIGHBOURS),
         quickly=True,
-        bases=catalogue.bases,
+        picker=few_variants(catalogue.bases),
     )
     kinds = _kinds(catalogue.bases, families, _tf_idf([title_words(dish) for dish in texts.dishes]))
     diets = _broken_diets(catalogue, titles)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from foodchi.recommender.data.dataset import Dataset
 from foodchi.recommender.matrices import scale_rows
 from foodchi.recommender.models.base import Config, Model
-from foodchi.recommender.ranking.products import links_for, nearest
+from foodchi.recommender.ranking.products import few_variants, links_for, nearest
 from foodchi.recommender.ranking.scorers import ItemLinks
 
 
@@ -24,4 +24,6 @@ class Content(Model[ContentConfig]):
         config, vectors = self.config, data.catalogue.text_features.vectors
         leaning = scale_rows(vectors, (1.0 + data.popularity) ** config.popularity_exponent)
         count = links_for(data.n_items, config.neighbours)
-        return ItemLinks(nearest(vectors, count, leaning, quickly=True, bases=data.catalogue.bases))
+        return ItemLinks(
+            nearest(vectors, count, leaning, quickly=True, picker=few_variants(data.catalogue.bases))
+        )

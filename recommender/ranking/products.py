@@ -27,28 +27,32 @@ def links_for(n_items: int, wanted: int) -> int:
 
 
 def top_products(
-    left: Sparse, right: Sparse, count: int, *, skip_diagonal: bool = False, bases: Ints | None = None
+    left: Sparse, right: Sparse, count: int, *, picker: Reranker | None = None, minimum: float = 0.0
 ) -> Sparse:
-    """The `count` greatest positive entries in each row of `left @ right`.
-
-    Given the columns' `bases`, a row keeps only a few variants of each dish, which leaves room for others.
-    """
+    """The `count` best entries in each row of `left @ right`, off the diagonal and above `minimum`."""
     scorer = ItemLinks(right.tocsr())
     head = Head.of(scorer, np.zeros(0, int))
     reach = np.diff(scorer.links.indptr)[left.indices].sum() // max(left.shape[0], 1)
 
     def products(part: slice) -> Candidates:
-        return score_many(scorer, Query.of_links(left[part]), head)
+        found = score_many(scorer, Query.of_links(left[part]), head)
+        if minimum:
+            np.multiply(found.scores, found.scores > minimum, out=found.scores)
+        return found
 
-    return _best(
-        products, (left.shape[0], right.shape[1]), min(reach, right.shape[1]), count, skip_diagonal, bases
-    )
+    diagonal = sparse.eye_array(left.shape[0], right.shape[1], dtype=np.float32, format="csr")
+    return _best(products, diagonal, min(reach, right.shape[1]), count, picker)
+
+
+def few_variants(bases: Ints) -> Reranker:
+    """A picker that keeps only a few variants of each dish, which leaves room for other dishes."""
+    return replace(Reranker.plain(len(bases)), groups=bases, group_limit=MAX_VARIANTS)
 
 
 def top_entries(matrix: Sparse, count: int) -> Sparse:
     """The `count` greatest positive entries in each row."""
     width = matrix.nnz // max(matrix.shape[0], 1)
-    return _best(lambda part: Candidates(*csr_parts(matrix[part])), matrix.shape, width, count)
+    return _best(lambda part: Candidates(*csr_parts(matrix[part])), empty(*matrix.shape), width, count)
 
 
 def nearest(
@@ -57,7 +61,7 @@ def nearest(
     among: Sparse | None = None,
     *,
     quickly: bool = False,
-    bases: Ints | None = None,
+    picker: Reranker | None = None,
 ) -> Sparse:
     """For each row, its `count` greatest products with the other rows of `among` (by default `vectors`).
 
@@ -67,28 +71,24 @@ def nearest(
     if quickly:
         matches = min(MAX_MATCHES, MAX_MATCHES_AN_ITEM * vectors.shape[0])
         columns = top_entries(columns, max(matches // max(vectors.nnz, 1), 2 * count))
-    return top_products(vectors, columns, count, skip_diagonal=True, bases=bases)
+    return top_products(vectors, columns, count, picker=picker)
 
 
 def _best(
     block: Callable[[slice], Candidates],
-    shape: tuple[int, int],
+    skipped: Sparse,
     row_size: int,
     count: int,
-    skip_diagonal: bool = False,
-    bases: Ints | None = None,
+    picker: Reranker | None = None,
 ) -> Sparse:
-    rows, width = shape
-    by_score, allowed = Reranker.plain(width), np.ones(width, bool)
-    if bases is not None:
-        by_score = replace(by_score, groups=bases, group_limit=MAX_VARIANTS)
-    skipped = (
-        sparse.eye_array(rows, width, dtype=np.float32, format="csr") if skip_diagonal else empty(*shape)
-    )
+    """By default the greatest entries are the best."""
+    rows, width = skipped.shape
+    chooser, allowed = picker or Reranker.plain(width), np.ones(width, bool)
 
     def best(part: slice) -> Sparse:
-        history = History(skipped[part], skipped[part], np.zeros(0))
-        picks = by_score.pick(block(part), history, max(min(count, width), 1), allowed)
+        seen = skipped[part]
+        history = History(seen, seen, np.zeros(0))
+        picks = chooser.pick(block(part), history, max(min(count, width), 1), allowed)
         kept = picks.items != NO_ITEM
         return csr(picks.scores[kept], picks.items[kept], starts_of(picks.scored), width)
 

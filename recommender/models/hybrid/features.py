@@ -29,12 +29,12 @@ from foodchi.recommender.threads import in_parallel
 TASTES, TOPICS = 32, 48
 MAX_VECTOR_CELLS = 20_000_000
 """A set of item vectors holds at most about this many numbers, so a huge catalogue gets shorter ones."""
-WALK_LINKS, WORD_LINKS = 40, 100
+WALK_LINKS, WORD_LINKS = 30, 40
 MAX_WORD_SHARE = 0.05
 """A word that more of the likes have than this is left to the topics."""
 MIN_EASE_ITEMS, MAX_EASE_ITEMS, MIN_EASE_LIKES = 1500, 4000, 50
 """EASE covers the items in most demand, and further ones only if they have this many likes."""
-MIN_EASE_LINKS, MAX_EASE_LINKS, MAX_FOLLOWED_LINKS = 100, 1000, 50_000_000
+MIN_EASE_LINKS, MAX_EASE_LINKS, LINKS_A_LIKE = 80, 1000, 7
 
 _USERS_FOR_SCALE = 2000
 
@@ -100,7 +100,8 @@ def _ease(data: Dataset, head: Ints, regularization: float) -> Sparse:
     items = head[largest(data.demand[head], count)]
     data = data.sample(10_000_000)
     likes = ease.damped(Likes(data).matrix(data.decay(4 * YEAR)[data.stars.liked])[:, items], 0.5)
-    each = int(np.clip(MAX_FOLLOWED_LINKS // max(likes.nnz, 1), MIN_EASE_LINKS, MAX_EASE_LINKS))
+    # Long histories need many links each, since there the small weights add up.
+    each = int(np.clip(LINKS_A_LIKE * likes.nnz // max(data.n_users, 1), MIN_EASE_LINKS, MAX_EASE_LINKS))
     return ease.strongest_links(ease.solve_items(likes, regularization), items, items, data.n_items, each)
 
 
@@ -115,9 +116,7 @@ def _walk(likes: Likes) -> Sparse:
     by_user = _by_user(likes)
     onward = scale_columns(by_user, damping(likes.popularity))
     onward = only_entries(onward, thinning(likes.data)[likes.data.stars.liked] & (likes.trust > 0.01))
-    return top_products(
-        by_user.T.tocsr(), onward, links_for(by_user.shape[1], WALK_LINKS), skip_diagonal=True
-    )
+    return top_products(by_user.T.tocsr(), onward, links_for(by_user.shape[1], WALK_LINKS))
 
 
 def _words(likes: Likes, demand: Floats) -> tuple[Sparse, Sparse]:

@@ -84,7 +84,7 @@ def _ratings(data: Dataset) -> dict[str, Floats]:
 def _share_of_dish(likes: Likes) -> Floats:
     """The item's share of the likes of all the variants of its dish."""
     recent, bases = likes.by_item(likes.decay(YEAR)), likes.data.catalogue.bases + 1
-    return (recent + 0.1) / (np.where(bases > 0, np.bincount(bases, recent)[bases], recent) + 1)
+    return (recent + 0.1) / (np.bincount(bases, recent)[bases] + 1) * (bases > 0)
 
 
 def _visits(likes: Likes) -> dict[str, Floats]:

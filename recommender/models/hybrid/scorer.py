@@ -22,7 +22,7 @@ from foodchi.recommender.storage import Storable
 
 MEMORY_DAYS = 365
 """The half-life of a like in its user's history, counted back from their latest like."""
-NOMINATING_LIKES = 16
+NOMINATING_LIKES = 12
 """This many of a user's latest likes bring their neighbours as candidates."""
 MIN_CLOSENESS = 0.3
 """Topics enter a history as a mean, so a like lifts only the items that are at least this close to it."""
