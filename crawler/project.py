@@ -9,6 +9,7 @@ from foodchi.errors import BadInputError
 
 _LAST = 10_000
 _HANDLER = "foodchi.crawler.handler.DownloadHandler"
+_UNUSED = ("httperror.HttpErrorMiddleware", "urllength.UrlLengthMiddleware", "depth.DepthMiddleware")
 _COMPONENTS: dict[str, dict[str, int]] = {
     "DOWNLOADER_MIDDLEWARES": {
         # Responses pass these two after Scrapy has unpacked them, at 590.
@@ -38,7 +39,7 @@ _REFUSED = {
     "DOWNLOAD_VERIFY_CERTIFICATES|DOWNLOADER_CLIENTCONTEXTFACTORY": "certificates are always verified",
     "DOWNLOAD_FAIL_ON_DATALOSS": "a page that is cut short would lose stars",
     "TELNETCONSOLE_.*|REMOTE_CONTROL_.*": "it would let other programs run code in the crawler",
-    "SCHEDULER.*|DUPEFILTER_.*|JOBDIR.*|DEPTH_LIMIT": "the queue of pages is in the database",
+    "SCHEDULER.*|DUPEFILTER_.*|JOBDIR.*|DEPTH_.*|URLLENGTH_LIMIT": "the queue of pages is in the database",
     "DOWNLOADER|ITEM_PROCESSOR|.*_BASE|ADDONS|PLAYWRIGHT_ABORT_REQUEST": "it could skip politeness",
     "TWISTED_REACTOR.*": "the crawler needs the asyncio reactor",
     "LOG_(?!LEVEL$|FORMATTER$).*": "the log goes to stderr with foodchi's own",
@@ -87,7 +88,8 @@ def scrapy_settings(overrides: Mapping[str, Any], settings: CrawlSettings) -> di
         "SCHEDULER_PRIORITY_QUEUE": "scrapy.pqueues.ScrapyPriorityQueue",
         # A page that must be tried again waits in the database, where a crash cannot lose it.
         **dict.fromkeys(["RETRY_ENABLED", "REDIRECT_ENABLED", "METAREFRESH_ENABLED"], False),
-        "HTTPERROR_ALLOW_ALL": True,
+        # Every response must reach the callback, and the frontier decides which links are followed.
+        "SPIDER_MIDDLEWARES": {f"scrapy.spidermiddlewares.{name}": None for name in _UNUSED},
         "REFERER_ENABLED": False,
         **dict.fromkeys(
             ["TELNETCONSOLE_ENABLED", "REMOTE_CONTROL_ENABLED", "LOG_INSTALL_ROOT_HANDLER"], False

@@ -62,7 +62,9 @@ def pack_tags(tags: Sequence[str]) -> str | None:
 def _are_clean(texts: Sequence[str]) -> bool:
     """True only if cleaning would change none of them. One look at them all is far quicker than cleaning."""
     whole = " ".join(["", *texts, ""])
-    is_plain = whole.isascii() and whole.isprintable() and len(whole) <= MAX_TEXT_LENGTH
+    is_plain = (
+        whole.isprintable() and unicodedata.is_normalized("NFC", whole) and len(whole) <= MAX_TEXT_LENGTH
+    )
     return is_plain and "  " not in whole and "&" not in whole and "|" not in whole
 
 

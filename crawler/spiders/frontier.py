@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 # These are the seconds between transactions.
 _MIN_PAUSE, _USUAL_PAUSE, _MAX_PAUSE = 0.02, 0.25, 1.0
-_LEASE_AHEAD = 4  # Where the rate is no limit, a worker holds this many pages for each request in flight.
+_LEASE_AHEAD = 8  # Where the rate is no limit, a worker holds this many pages for each request in flight.
 _ROBOTS_SECONDS, _CLOSED_HOST_SECONDS = 86400, 600
 
 
