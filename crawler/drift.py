@@ -1,11 +1,14 @@
 """Tells a changed layout from a few odd pages."""
 
+import tempfile
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from foodchi.crawler.items import Status, Visit
 from foodchi.crawler.reports import Drift
 from foodchi.crawler.sites.base import Pager, Site
+from foodchi.db.engine import Database
 
 # Each kind of page is a topic, and so are these two.
 PAGER, EMPTY = "(pager)", "(empty lists)"
@@ -67,3 +70,18 @@ class Layout:
         limit = _EMPTY_IN_A_ROW if self._seen_stars else _EMPTY_AT_END if at_end else _EMPTY_FROM_THE_START
         if self._last_empty and self._empty_in_a_row >= limit and not self._believe_empty_lists:
             raise LayoutChanged(self._last_empty)
+
+
+def drift_sample(database: Database, site_name: str) -> Path:
+    """Where the page that showed a change is kept: beside the SQLite file, or else in the working folder."""
+    return (database.path.parent if database.path else Path.cwd()) / f"foodchi-drift-{site_name}.html"
+
+
+def keep_sample(database: Database, site_name: str, body: bytes) -> Path:
+    sample = drift_sample(database, site_name)
+    try:
+        sample.write_bytes(body)
+    except OSError:  # A service may have no folder to write in.
+        sample = Path(tempfile.mkdtemp(prefix="foodchi-")) / sample.name
+        sample.write_bytes(body)
+    return sample

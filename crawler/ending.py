@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from foodchi.crawler import samples
+from foodchi.crawler.drift import keep_sample
 from foodchi.crawler.frontier import recrawl
 from foodchi.crawler.frontier.queue import locked
 from foodchi.crawler.frontier.rate import BANS_TO_COOL_A_KIND
@@ -49,7 +49,7 @@ class Ending:
         """Raise if the crawl, though it ran its course, did not get what it came for."""
         watch, stock = self._watch, persist_until(self._deadline, self._stock)
         found = stock.has_stars or (stock.has_recipes and not self._site.needs_stars)
-        watch.judge_layout()
+        watch.layout.judge(at_end=True)
         if self._site.needs_stars or not found:
             watch.judge_closed_hosts()
         self._notes += [f"One host was left out: {why.message}." for why in watch.closed_hosts.values()]
@@ -67,7 +67,7 @@ class Ending:
         """Raise `stop`, unless all that is blocked are pages that the stars do not depend on."""
         if stop.cause == "removals":
             raise stop
-        self._watch.judge_layout()
+        self._watch.layout.judge(at_end=True)
         self.settle_removals()
         stock = persist_until(self._deadline, self._stock)
         is_complete = stock.has_stars and not (stock.essential["unread"] or stock.essential["waiting"])
@@ -98,7 +98,7 @@ class Ending:
                 recrawl.reset_attempts(frontier, job.started)
 
         persist_until(self._deadline, undo)
-        sample = samples.keep(database, job.site.name, drift.body)
+        sample = keep_sample(database, job.site.name, drift.body)
         command = shlex.join(["foodchi", "parse", job.site_text, drift.url, str(sample)])
         return StoppedError(
             f"Stopped: the layout of {job.site.name} seems to have changed, as nothing matches "

@@ -67,7 +67,7 @@ def crawl(database: Database, job: Job) -> runs.Run:
     deadline = time.monotonic() + (max_time.total_seconds() if max_time else math.inf)
     with runs.record(database, "crawl", job.origins.site.name, alone=False) as run:
         job = ending.persist_until(deadline, lambda: begin(database, job))
-        watch = StopConditions(job.settings)
+        watch = StopConditions(job)
         end = ending.Ending(database, job, watch, deadline)
         try:
             try:

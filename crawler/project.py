@@ -18,9 +18,10 @@ _COMPONENTS: dict[str, dict[str, int]] = {
         # This comes before Scrapy's cookies, at 700.
         "foodchi.crawler.middlewares.proxy.ProxyMiddleware": 610,
         # These come after the HTTP cache and every middleware of the user's.
-        "foodchi.crawler.middlewares.browser.BrowserMiddleware": _LAST,
-        "foodchi.crawler.middlewares.robots.RobotsMiddleware": _LAST + 1,
-        "foodchi.crawler.middlewares.throttle.ThrottleMiddleware": _LAST + 2,
+        "foodchi.crawler.middlewares.proxy.HideLoginMiddleware": _LAST,
+        "foodchi.crawler.middlewares.browser.BrowserMiddleware": _LAST + 1,
+        "foodchi.crawler.middlewares.robots.RobotsMiddleware": _LAST + 2,
+        "foodchi.crawler.middlewares.throttle.ThrottleMiddleware": _LAST + 3,
     },
     "ITEM_PIPELINES": {"foodchi.crawler.pipelines.store.StorePipeline": _LAST},
 }

@@ -1,4 +1,4 @@
-"""How one site is crawled."""
+"""How one site is crawled. Scrapy's own settings are in `project.py`."""
 
 from datetime import timedelta
 from importlib import metadata

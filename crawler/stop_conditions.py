@@ -5,8 +5,7 @@ import time
 from collections import Counter
 
 from foodchi.crawler.drift import Layout
-from foodchi.crawler.reports import Report, Trouble
-from foodchi.crawler.settings import CrawlSettings
+from foodchi.crawler.reports import Job, Report, Trouble
 from foodchi.db.crawl_progress import Outlook
 from foodchi.errors import StoppedError
 from foodchi.wording import counted, span
@@ -34,10 +33,11 @@ class CrawlStopped(StoppedError):
 class StopConditions:
     """Also keeps the totals of all the reports."""
 
-    def __init__(self, settings: CrawlSettings) -> None:
+    def __init__(self, job: Job) -> None:
+        settings, self._hosts = job.settings, len(job.origins.roots)
         self._patience = settings.patience.total_seconds()
         self._began = time.monotonic()
-        self._layout = Layout(believe_empty_lists=settings.allow_removals)
+        self.layout = Layout(believe_empty_lists=settings.allow_removals)
         self._forget_troubles()
         self.tally: Counter[str] = Counter()
         self.pages_by_kind: Counter[str] = Counter()
@@ -54,7 +54,7 @@ class StopConditions:
             root: why for root, why in closed.items() if (report.robots or {}).get(root) is None
         }
         self.outlook = report.outlook or self.outlook
-        self._layout.take(report.drifts)
+        self.layout.take(report.drifts)
         if report.tally["pages"] or report.waiting_for_database or any((report.robots or {}).values()):
             self._forget_troubles()
         else:
@@ -63,19 +63,17 @@ class StopConditions:
 
     def judge(self, report: Report) -> None:
         """Raise if the crawl cannot usefully go on."""
-        if report.robots and all(text is None for text in report.robots.values()):
+        # A host that blocks us says nothing of the site's other hosts. One that is down is all we know of.
+        is_down = any(why.cause != "blocked" for why in self.closed_hosts.values())
+        if len(self.closed_hosts) == (len(report.robots or ()) if is_down else self._hosts):
             self.judge_closed_hosts()
-        self._layout.judge(at_end=False)
+        self.layout.judge(at_end=False)
         if not self._trouble:
             return
         patience = max(self._patience, _MIN_PATIENCE * self.outlook.seconds_per_request)
         enough = _MIN_ERRORS if self._trouble.cause == "errors" else _MIN_TROUBLES
         if self._troubles >= enough and self._next_try > self._since + patience:
             raise _stopped(self._trouble, self._wait, self.outlook.pages_left)
-
-    def judge_layout(self) -> None:
-        """Raise if the crawl's pages, however few, cast doubt on what seems to have vanished."""
-        self._layout.judge(at_end=True)
 
     def judge_closed_hosts(self) -> None:
         for trouble in self.closed_hosts.values():

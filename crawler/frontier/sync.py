@@ -118,21 +118,11 @@ class FrontierClient:
             requests=request.requests,
             pages=sum(visit.status in SETTLED for visit in visits),
             spent=sum(visit.status in (*SETTLED, Status.ERROR, Status.FAILED) for visit in visits),
-            pages_with_records=sum(
-                visit.status in SETTLED
-                and bool(visit.address.list_id or visit.page.stars or self._is_wanted_recipe(visit))
-                for visit in visits
-            ),
             cut_lists=sum(visit.cuts_list for visit in visits),
             blocks=len(request.bans),
             newly_failed=sum(v.lease.attempts < self._job.settings.max_attempts for v in given_up),
         )
         return visits, given_up, tally
-
-    def _is_wanted_recipe(self, visit: Visit) -> bool:
-        return not self._job.origins.site.needs_stars and bool(
-            visit.page.recipes or visit.status is Status.UNCHANGED
-        )
 
     def _worth_budget(self, frontier: Frontier, names: list[str]) -> list[str]:
         """A page budget is not spent on poor pages while much better ones may be about to turn up."""

@@ -26,6 +26,7 @@ class Fetch:
     proxy: Proxy | None = None
     proxy_was_good: bool = False
     is_robots: bool = False
+    tests_proxy: bool = False  # Such a request may go out before the rules are known.
     redirects: int = 0
     ban: str | None = None  # How the site refused the request, if it did.
 

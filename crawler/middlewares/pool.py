@@ -86,6 +86,7 @@ class ProxyPool:
             self._expiry.reset()
 
     def serves(self, kind: str) -> bool:
+        """Whether some proxy could be asked for this kind of page now."""
         return self.has_good(kind) or bool(self._ready(self._candidates(), kind))
 
     def has_good(self, kind: str) -> bool:

@@ -1,6 +1,7 @@
 """Gives each request a proxy from the pool, with that proxy's cookies and connections."""
 
 from scrapy import Request
+from scrapy.http import Response
 
 from foodchi.crawler.middlewares.base import Component, Fetch, NotSent
 
@@ -16,3 +17,11 @@ class ProxyMiddleware(Component):
         request.meta["proxy"] = fetch.proxy.url or request.meta.get("proxy")
         request.meta.setdefault("cookiejar", fetch.proxy.name)
         request.meta["connection_pool"] = fetch.proxy.name, pool.setbacks[fetch.proxy.name]
+
+
+class HideLoginMiddleware:
+    """Takes the proxy's login off a request that has been sent, or the HTTP cache would write it to disk."""
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        request.headers.pop("Proxy-Authorization", None)
+        return response

@@ -14,7 +14,7 @@ class RobotsMiddleware(Component):
             return
         if not request.url.startswith(spider.origins.roots):
             raise Offsite("not on the site")
-        if not spider.probes.know_rules(request.url):
+        if not (fetch.tests_proxy or spider.probes.know_rules(request.url)):
             raise NotSent
         if not spider.robots.allows(request.url):
             raise Disallowed

@@ -31,7 +31,7 @@ class PagerSampler:
     """
 
     full_page: int = 0  # The most stars seen on one page.
-    in_vain: int = 0  # Chances to look since a look last found stars.
+    in_vain: int = 0  # The chances to look that have come since a look last found stars.
 
     def note(self, full_page: int) -> None:
         if full_page > self.full_page:

@@ -42,7 +42,7 @@ class SiteSpider(Spider):
         self.probes = Probes(self)
         self.outbox, self.report = SyncRequest(), Report()
         self.stopping = asyncio.Event()
-        self.error: Exception | None = None
+        self.error: BaseException | None = None
         self.in_engine: dict[str, Lease] = {}  # By URL. A subclass removes each page when it has it back.
         self._tasks: set[asyncio.Task[Any]] = set()
 
@@ -67,7 +67,7 @@ class SiteSpider(Spider):
 
     async def closed(self, reason: str) -> None:
         if hasattr(self, "_main"):
-            await self._main
+            await asyncio.wait([self._main])
 
     def schedule(self, lease: Lease, slot: float | None = None) -> None:
         if self.crawler.engine.running:
@@ -129,16 +129,21 @@ class SiteSpider(Spider):
 
     def spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
         self._tasks.add(task := asyncio.create_task(work))
-        task.add_done_callback(self._tasks.discard)
+        task.add_done_callback(self._task_ended)
         return task
+
+    def _task_ended(self, task: asyncio.Task[Any]) -> None:
+        """Keep the error of any task for the worker to raise. Scrapy would call the crawl finished."""
+        self._tasks.remove(task)
+        if not task.cancelled() and task.exception():
+            self.error, self.supervisor.wants_stop = task.exception(), True
 
     async def _work_and_close(self) -> None:
         try:
             await self.work()
-        except Exception as error:  # Scrapy would log it and call the crawl finished.
-            self.error = error
-        self.stopping.set()
-        self.spawn(self.crawler.engine.close_spider_async(reason="finished", mode="fast"))
+        finally:
+            self.stopping.set()
+            self.spawn(self.crawler.engine.close_spider_async(reason="finished", mode="fast"))
 
     def _idle(self) -> None:
         """Scrapy has no request or item left, so a user's component has lost any page still missing."""

@@ -143,9 +143,13 @@ class FrontierSpider(SiteSpider):
 
     def _send_report(self, reply: SyncReply) -> None:
         report, self.report = replace(self.report, tally=reply.tally, outlook=reply.outlook), Report()
+        wants_recipes = not self.origins.site.needs_stars
         for visit in reply.stored:
             report.missing_fields.update(visit.page.missing)
             report.pages_by_kind[visit.address.kind] += visit.status in SETTLED
+            had_recipe = visit.page.recipes or visit.status is Status.UNCHANGED
+            has_records = visit.address.list_id or visit.page.stars or (wants_recipes and had_recipe)
+            report.tally["pages_with_records"] += visit.status in SETTLED and bool(has_records)
             report.drifts += drift.signs(visit, self.origins.site)
             # Only a page's first error is news, so that one odd page does not look like many.
             if visit.status is Status.ERROR and not (visit.lease.attempts or visit.drifted):

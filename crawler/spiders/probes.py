@@ -92,7 +92,7 @@ class Probes:
         # the site, or it spoke the truth when it said that there are none.
         known = [self._witness.address.url] if self._witness else ruled[:1]
         for url in known or filter(self._spider.robots.allows, [*self._starts, self._origins.roots[0]]):
-            fetch = Fetch(proxy=proxy, is_robots=True)
+            fetch = Fetch(proxy=proxy, is_robots=url in ruled, tests_proxy=True)
             headers = parsing.conditions(self._witness.snapshot) if self._witness else {}
             try:
                 response = await self._get(self._origins.request_url(url) or url, fetch, headers)
@@ -100,7 +100,7 @@ class Probes:
                 return False
             except Exception:
                 break
-            if fetch.ban or (response.status in (200, 304) and response.body != (doubtful.body or None)):
+            if fetch.ban or (response.status < 400 and response.body != (doubtful.body or None)):
                 self._witness = None if fetch.ban else self._witness
                 return True
         reason = f"HTTP {doubtful.status}" if doubtful.status != 200 else "a page of its own"

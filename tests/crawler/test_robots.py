@@ -79,6 +79,17 @@ def test_a_403_stops_only_that_host(http_rig, start_practice, plug_in):
     assert second.log[-1].path.startswith("/recipe/")
 
 
+def test_a_403_on_the_first_host_leaves_the_second_to_be_crawled(http_rig, start_practice, plug_in):
+    rig, second = http_rig, start_practice(users=8, recipes=50)
+    rig.name = plug_in(TWO_HOSTS.format(lists=rig.site.url, recipes=second.url))
+    inject(rig.site, status(403), path="/robots.txt")
+
+    rig.stopped(
+        "blocked", base_url=None, start=[f"{rig.site.url}/explore/", f"{second.url}/recipe/100000000/"]
+    )
+    assert not rig.hits() and second.log[-1].path == "/recipe/100000000/"
+
+
 TWO_HOSTS = """
 from foodchi.crawler.sites.xiachufang import Xiachufang
 

@@ -17,6 +17,7 @@ from foodchi.crawler.settings import CrawlSettings
 from foodchi.errors import BadInputError
 from tests.crawler.rig import LISTS
 from tests.faults import body, captcha, inject, rewrite
+from tests.practice import write_proxies
 
 CHECKOUT = Path(__file__).parents[2]
 QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -66,11 +67,14 @@ def test_a_components_own_requests_keep_to_the_rate_robots_txt_and_the_site(http
     assert sum(later.time - hit.time for hit, later in pairwise(rig.site.log)) > (len(rig.site.log) - 2) / 10
 
 
-def test_the_http_cache_spares_the_site_but_keeps_no_captcha(make_rig, tmp_path):
+def test_the_http_cache_spares_the_site_but_keeps_no_captcha_or_login(make_rig, tmp_path):
     first, cache = make_rig(), {"HTTPCACHE_ENABLED": True, "HTTPCACHE_DIR": str(tmp_path / "cache")}
     inject(first.site, captcha, path=LISTS, times=1)
-    first.crawl(cache)
+    proxy = first.site.add_proxy(logins={"me": "sesame"})
+    first.crawl(cache, proxies=write_proxies(tmp_path / "proxies", proxy))
     assert first.has_all_stars()
+    stored = b"".join(file.read_bytes() for file in tmp_path.glob("cache/**/request_headers"))
+    assert b"User-Agent" in stored and b"Proxy-Authorization" not in stored
 
     second = make_rig()
     second.site = first.site

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from foodchi import progress
-from foodchi.crawler.samples import drift_sample
+from foodchi.crawler.drift import drift_sample
 from foodchi.db import locks, runs, sites
 from foodchi.db.engine import Database
 from foodchi.db.sites import Site

@@ -7,7 +7,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from foodchi import progress
-from foodchi.crawler.samples import drift_sample
+from foodchi.crawler.drift import drift_sample
 from foodchi.db import crawl_shared, lists, locks, sites, upkeep
 from foodchi.db.dialect import insert
 from foodchi.db.engine import Database, explain
