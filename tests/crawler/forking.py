@@ -7,20 +7,23 @@ import multiprocessing
 import os
 import sys
 
+from scrapy.settings import default_settings as defaults
+
+_BUILT_IN = [
+    defaults.DOWNLOADER_MIDDLEWARES_BASE,
+    defaults.EXTENSIONS_BASE,
+    defaults.DOWNLOAD_HANDLERS_BASE.values(),
+]
 CONTEXT = multiprocessing.get_context("forkserver")
 PRELOADED = [
     "foodchi.crawler.worker",
     "foodchi.crawler.handler",
     "foodchi.crawler.sites.generic.site",
     "foodchi.db.postgres",
-    "psycopg",
-    "scrapy.core.downloader.handlers.ftp",
-    "scrapy.downloadermiddlewares.cookies",
-    "scrapy.downloadermiddlewares.httpcompression",
-    "scrapy.downloadermiddlewares.retry",
-    "scrapy.extensions.feedexport",
-    "scrapy.extensions.remote_control",
-    "scrapy.extensions.telnet",
+    "sqlalchemy.dialects.postgresql",
+    "sqlalchemy.dialects.sqlite",
+    "twisted.internet.asyncioreactor",
+    *(path.rpartition(".")[0] for components in _BUILT_IN for path in components),
     __name__,
 ]
 

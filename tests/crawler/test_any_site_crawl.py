@@ -64,6 +64,7 @@ def test_check_crawl_and_parse_take_an_address(make_blog, database, cli):
 
 
 @pytest.mark.parametrize("reviews", ["comments", "profiles"])
+@pytest.mark.slow
 def test_reviewers_are_stored_only_under_a_key_that_each_database_keeps(make_blog, reviews):
     first, second = make_blog(reviews=reviews), make_blog(reviews=reviews)
     second.site = first.site
@@ -78,6 +79,7 @@ def test_reviewers_are_stored_only_under_a_key_that_each_database_keeps(make_blo
     assert first.recrawl()["new_stars"] == 0
 
 
+@pytest.mark.slow
 def test_a_site_with_names_alone_and_no_sitemap_is_a_success_without_stars(make_blog, cli):
     rig = make_blog(reviews="names", sitemap=False, page_size=4)
     inject(rig.site, status(404), path="/robots.txt")
@@ -118,6 +120,7 @@ def test_an_endless_calendar_ends_at_the_stated_limit(make_blog):
     assert rig.crawl()["pages"] == 0
 
 
+@pytest.mark.slow
 def test_a_recipe_is_withdrawn_while_its_page_is_gone(make_blog, database):
     rig = make_blog(database, reviews="names")
     rig.crawl()

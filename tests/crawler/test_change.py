@@ -45,6 +45,7 @@ def test_new_stars_come_at_once_and_removed_ones_go_after_two_passes(rig):
     assert rig.has_all_stars()
 
 
+@pytest.mark.slow
 def test_a_star_stays_while_imported_or_in_another_list(rig):
     first, second = next(
         lists for user in rig.world.users() if len(lists := rig.world.lists_of(user.id)) > 1
@@ -65,6 +66,7 @@ def test_a_star_stays_while_imported_or_in_another_list(rig):
     assert rig.stars() == rig.world.stars() | {(first.owner_id, imported)}
 
 
+@pytest.mark.slow
 def test_a_star_that_slides_out_of_sight_between_two_pages_stays(make_rig, database):
     rig = make_rig(database, etags=False)
     found = rig.long_list()
@@ -83,7 +85,9 @@ def test_a_star_that_slides_out_of_sight_between_two_pages_stays(make_rig, datab
     assert rig.query("SELECT count(*) FROM fc_stars WHERE removed_at IS NOT NULL") == [(0,)]
 
 
-def test_a_pass_that_never_reaches_the_end_removes_nothing(rig):
+@pytest.mark.slow
+def test_a_pass_that_never_reaches_the_end_removes_nothing(http_rig):
+    rig = http_rig
     rig.crawl()
     before, found = rig.stars(), rig.long_list()
     rig.world.remove_star(found.id, found.recipe_ids[0])
@@ -94,6 +98,7 @@ def test_a_pass_that_never_reaches_the_end_removes_nothing(rig):
     assert rig.stars() == before
 
 
+@pytest.mark.slow
 def test_later_pages_that_give_404_take_no_stars_with_them(make_rig, database):
     rig = make_rig(database, page_size=6)
     rig.crawl()
@@ -108,7 +113,9 @@ def test_later_pages_that_give_404_take_no_stars_with_them(make_rig, database):
     assert rig.has_all_stars()
 
 
-def test_one_crawl_makes_one_pass_though_the_sitemap_also_names_the_list(rig):
+@pytest.mark.slow
+def test_one_crawl_makes_one_pass_though_the_sitemap_also_names_the_list(http_rig):
+    rig = http_rig
     rig.crawl()
     before, found = rig.stars(), rig.short_list()
     rig.world.delete_list(found.id)
@@ -119,7 +126,9 @@ def test_one_crawl_makes_one_pass_though_the_sitemap_also_names_the_list(rig):
     assert rig.stars() == before
 
 
-def test_unchanged_pages_are_asked_for_conditionally_and_later_pages_still_read(rig):
+@pytest.mark.slow
+def test_unchanged_pages_are_asked_for_conditionally_and_later_pages_still_read(http_rig):
+    rig = http_rig
     rig.crawl()
     found = rig.long_list()
     last = found.recipe_ids[-1]
@@ -133,6 +142,7 @@ def test_unchanged_pages_are_asked_for_conditionally_and_later_pages_still_read(
     assert rig.query("SELECT max(misses) FROM fc_crawl_entries") == [(0,)]
 
 
+@pytest.mark.slow
 def test_lastmod_and_past_changes_bring_a_list_forward(rig):
     rig.crawl()
     found = rig.short_list()
@@ -155,7 +165,9 @@ def test_lastmod_and_past_changes_bring_a_list_forward(rig):
     assert not rig.hits("/recipe/")
 
 
-def test_confirming_a_believed_miss_is_not_a_mass_removal(rig):
+@pytest.mark.slow
+def test_confirming_a_believed_miss_is_not_a_mass_removal(http_rig):
+    rig = http_rig
     rig.crawl()
     rig.world.delete_list(rig.short_list().id)
     rig.recrawl()
@@ -177,6 +189,7 @@ def test_a_mass_of_404s_is_held_until_the_site_recovers(rig):
     assert rig.has_all_stars()
 
 
+@pytest.mark.slow
 def test_real_mass_removals_go_through_when_allowed(rig):
     rig.crawl()
     for found in sorted(rig.world.lists(), key=lambda found: -len(found.recipe_ids))[:3]:
@@ -193,7 +206,9 @@ def hidden_pager(request, response):
     return faults.rewrite("?page=", "?from=")(request, faults.renamed_pager(request, response))
 
 
-def test_a_renamed_pager_stops_every_crawl_and_deletes_nothing(rig):
+@pytest.mark.slow
+def test_a_renamed_pager_stops_every_crawl_and_deletes_nothing(http_rig):
+    rig = http_rig
     rig.crawl()
     mend = inject(rig.site, faults.renamed_pager, path=LISTS)
 
@@ -214,6 +229,7 @@ def test_a_renamed_pager_stops_every_crawl_and_deletes_nothing(rig):
         (faults.renamed_cards, "div.normal-recipe-list"),
     ],
 )
+@pytest.mark.slow
 def test_other_changes_of_layout_do_too(http_rig, fault, selector):
     http_rig.crawl()
     inject(http_rig.site, fault, path=LISTS)
@@ -223,6 +239,7 @@ def test_other_changes_of_layout_do_too(http_rig, fault, selector):
     assert http_rig.has_all_stars()
 
 
+@pytest.mark.slow
 def test_a_hidden_pager_is_noticed_on_a_first_crawl(http_rig):
     inject(http_rig.site, hidden_pager, path=LISTS)
 
@@ -230,6 +247,7 @@ def test_a_hidden_pager_is_noticed_on_a_first_crawl(http_rig):
     assert http_rig.has_all_stars()
 
 
+@pytest.mark.slow
 def test_drift_stops_a_large_crawl_early_and_keeps_a_sample_for_parse(make_rig, cli):
     rig = make_rig(users=2000, recipes=None)
     inject(rig.site, faults.renamed_owner, path=LISTS)
@@ -239,6 +257,7 @@ def test_drift_stops_a_large_crawl_early_and_keeps_a_sample_for_parse(make_rig, 
     assert "a.avatar-link" in cli(*shlex.split(message.partition("sample: foodchi ")[2]), status=3).err
 
 
+@pytest.mark.slow
 def test_lists_that_are_all_empty_are_drift(make_rig):
     rig = make_rig(users=15)
     for found in list(rig.world.lists()):
@@ -248,6 +267,7 @@ def test_lists_that_are_all_empty_are_drift(make_rig):
     rig.stopped("layout")
 
 
+@pytest.mark.slow
 def test_one_odd_page_is_not_drift(http_rig):
     inject(http_rig.site, faults.renamed_owner, path=f"/recipe_list/{http_rig.short_list().id}/")
 
@@ -283,6 +303,7 @@ def test_a_forgotten_user_does_not_come_back(make_rig, database, markup):
     assert not rig.query("SELECT 1 FROM fc_crawl_entries WHERE user_id NOT IN (SELECT id FROM fc_users)")
 
 
+@pytest.mark.slow
 def test_a_sitemap_that_dates_everything_today_makes_nothing_due(rig):
     today = "2031-01-01"
 
@@ -302,6 +323,7 @@ def test_a_sitemap_that_dates_everything_today_makes_nothing_due(rig):
     assert rig.hits("/sitemap/") and not rig.hits("/recipe")
 
 
+@pytest.mark.slow
 def test_one_star_that_leaves_the_only_list_that_is_due_is_removed(make_rig, database):
     rig = make_rig(database, list_size=3)
     rig.crawl()
@@ -318,6 +340,7 @@ def test_one_star_that_leaves_the_only_list_that_is_due_is_removed(make_rig, dat
     assert rig.has_all_stars()
 
 
+@pytest.mark.slow
 def test_a_starred_recipe_whose_page_is_gone_is_withdrawn_and_keeps_its_stars(rig):
     gone = rig.long_list().recipe_ids[0]
     mend = inject(rig.site, status(404), path=f"^/recipe/{gone}/")

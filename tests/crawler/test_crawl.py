@@ -57,6 +57,7 @@ def test_a_page_budget_is_exact_and_the_next_crawl_resumes(rig):
     assert rig.has_all_stars()
 
 
+@pytest.mark.slow
 def test_a_time_budget_ends_the_crawl_well_and_tells_the_time_left(http_rig, caplog, monkeypatch):
     monkeypatch.setattr(progress, "_LOG_SECONDS", 0)
     http_rig.crawl(max_pages=8)
@@ -69,6 +70,7 @@ def test_a_time_budget_ends_the_crawl_well_and_tells_the_time_left(http_rig, cap
     assert re.search(r"new stars, [\d.]+ a request; \d+ pages to go, about \d+ s", caplog.text)
 
 
+@pytest.mark.slow
 def test_a_small_budget_on_a_huge_site_goes_to_lists(make_rig):
     rig = make_rig(users=5000, recipes=None, shard_size=100)
     facts = rig.crawl(max_pages=60)
@@ -78,6 +80,7 @@ def test_a_small_budget_on_a_huge_site_goes_to_lists(make_rig):
     assert facts["pages_left"] > 100
 
 
+@pytest.mark.slow
 def test_revisits_take_a_quarter_of_the_requests_while_unread_pages_remain(make_rig, database):
     rig = make_rig(database, users=5000, recipes=None, shard_size=300)
     rig.crawl(max_pages=70)

@@ -43,6 +43,7 @@ def test_a_site_that_blocks_everything_stops_the_crawl_with_no_page_used_up(rig)
     assert rig.has_all_stars()
 
 
+@pytest.mark.slow
 def test_a_time_budget_spent_on_blocks_is_no_success(http_rig):
     http_rig.crawl(max_pages=1)
     inject(http_rig.site, faults.captcha, path="^/(?!robots)")
@@ -58,6 +59,7 @@ def test_a_blocked_kind_rests_while_the_others_go_on(make_rig, database):
     assert len(rig.hits("/recipe/")) < 20 < rig.pages("pending", "recipe")
 
 
+@pytest.mark.slow
 def test_one_forbidden_list_does_not_hold_up_the_rest(make_rig):
     rig = make_rig(users=80, list_size=1)
     closed = rig.short_list()
@@ -69,6 +71,7 @@ def test_one_forbidden_list_does_not_hold_up_the_rest(make_rig):
     assert len(rig.stars()) >= len(rig.world.stars()) - len(closed.recipe_ids)
 
 
+@pytest.mark.slow
 def test_retry_after_rests_that_proxy_for_every_later_crawl(rig):
     proxies = rig.proxies("healthy", "healthy")
     refused = rig.site.proxies[0]
@@ -92,6 +95,7 @@ def test_a_short_retry_after_is_waited_out(http_rig):
     assert http_rig.has_all_stars()
 
 
+@pytest.mark.slow
 def test_a_long_retry_after_stops_this_crawl_and_the_next(http_rig):
     inject(http_rig.site, status(503, retry_after=7200), path=LISTS)
 
@@ -100,6 +104,7 @@ def test_a_long_retry_after_stops_this_crawl_and_the_next(http_rig):
     assert not http_rig.site.log
 
 
+@pytest.mark.slow
 def test_blocks_slow_the_crawl_and_successes_restore_it(rig):
     relent = inject(rig.site, faults.captcha, path="^/(?!robots)")
     rig.stopped("blocked", rate=200, patience="1s")
@@ -119,6 +124,7 @@ def test_blocks_slow_the_crawl_and_successes_restore_it(rig):
         (faults.never_answer, "no answer in 1.5 s"),
     ],
 )
+@pytest.mark.slow
 def test_one_bad_url_fails_after_bounded_tries_and_is_tried_in_the_next_crawl(http_rig, fault, error):
     rig, path = http_rig, f"/recipe_list/{http_rig.short_list().id}/"
     mend = inject(rig.site, fault, path=path)
@@ -134,6 +140,7 @@ def test_one_bad_url_fails_after_bounded_tries_and_is_tried_in_the_next_crawl(ht
     assert rig.has_all_stars()
 
 
+@pytest.mark.slow
 def test_a_last_page_that_hangs_is_not_taken_for_dead_proxies(http_rig):
     found = http_rig.short_list()
     inject(http_rig.site, faults.never_answer, path=LISTS)
@@ -165,6 +172,7 @@ def test_lists_that_all_fail_are_no_success(http_rig):
     assert "crawl_failures" in http_rig.stopped("errors", max_attempts=2)
 
 
+@pytest.mark.slow
 def test_an_outage_of_the_site_uses_up_no_page(http_rig):
     recover = inject(http_rig.site, status(503), after=8)
 
@@ -176,6 +184,7 @@ def test_an_outage_of_the_site_uses_up_no_page(http_rig):
 
 
 @pytest.mark.parametrize("code", [500, 503, 429, 401, 403])
+@pytest.mark.slow
 def test_nothing_is_crawled_while_robots_txt_cannot_be_read(http_rig, code):
     inject(http_rig.site, status(code), path="/robots.txt")
 
@@ -183,6 +192,7 @@ def test_nothing_is_crawled_while_robots_txt_cannot_be_read(http_rig, code):
     assert not http_rig.hits()
 
 
+@pytest.mark.slow
 def test_robots_txt_is_obeyed_also_after_a_redirect_and_until_it_changes(rig):
     closed, moved = rig.long_list(), rig.short_list()
     rules = f"\ufeffUser-agent: foodchi\r\nDisallow: /recipe_list/{closed.id}/\r\nDisallow: /private/\r\n"
@@ -207,6 +217,7 @@ def test_robots_txt_that_forbids_everything_is_no_success(http_rig):
     assert not http_rig.hits()
 
 
+@pytest.mark.slow
 def test_crawl_delay_is_one_limit_over_all_proxies_and_workers(make_rig, database):
     rig = make_rig(database, crawl_delay=0.2)
     rig.crawl(rate=None, proxies=rig.proxies(*["healthy"] * 4), workers=3, max_pages=15)
@@ -238,6 +249,7 @@ def test_links_redirects_and_sitemaps_cannot_lead_off_the_site(http_rig, start_p
     assert rig.query("SELECT error FROM crawl_failures") == [("redirects off the site, to 127.0.0.1",)]
 
 
+@pytest.mark.slow
 def test_oversized_answers_and_redirect_circles_fail_alone(http_rig):
     rig = http_rig
     inject(rig.site, faults.body(b" " * 2_000_000), path="^/explore/$")
@@ -273,6 +285,7 @@ def test_pagers_that_loop_or_never_end_are_cut_off(rig):
     assert rig.stars() > rig.world.stars()
 
 
+@pytest.mark.slow
 def test_stars_are_removed_even_where_recipe_pages_are_always_blocked(http_rig):
     inject(http_rig.site, faults.captcha, path="^/recipe/")
     found = http_rig.long_list()
@@ -312,6 +325,7 @@ def test_rules_for_other_crawlers_are_not_ours(http_rig):
     assert not http_rig.hits()
 
 
+@pytest.mark.slow
 def test_where_recipe_pages_are_blocked_their_shards_stay_shut_and_every_crawl_succeeds(make_rig):
     rig = make_rig(recipes=300, shard_size=20)
     inject(rig.site, faults.captcha_redirect, path="^/recipe/")
@@ -330,6 +344,7 @@ def test_where_recipe_pages_are_blocked_their_shards_stay_shut_and_every_crawl_s
     assert shards <= 2
 
 
+@pytest.mark.slow
 def test_a_time_budget_that_ends_in_blocks_is_no_success_though_pages_were_read(http_rig):
     http_rig.crawl(max_pages=1)
     inject(http_rig.site, status(403), path=LISTS, after=3)

@@ -17,6 +17,8 @@ from tests.conftest import POSTGRES
 from tests.crawler.rig import processes_in_group, wait_until
 from tests.faults import inject, never_answer, slow
 
+pytestmark = pytest.mark.slow
+
 ROWS = "SELECT user_id, user_name, recipe_id, title, first_seen_at FROM stars"
 
 
@@ -57,7 +59,8 @@ def test_twenty_kills_with_bad_proxies_end_in_exactly_the_sites_stars(make_rig, 
 
 
 @pytest.mark.parametrize(("number", "send"), [(signal.SIGINT, os.killpg), (signal.SIGTERM, os.kill)])
-def test_a_signal_commits_releases_and_exits_while_requests_hang(rig, number, send):
+def test_a_signal_commits_releases_and_exits_while_requests_hang(http_rig, number, send):
+    rig = http_rig
     inject(rig.site, never_answer, after=12)
     command = rig.start(workers=2, timeout="60s")
     wait_until(lambda: len(rig.hits()) > 14)
@@ -197,7 +200,6 @@ def test_a_disk_that_fills_up_ends_the_crawl(http_rig):
 
 
 @pytest.mark.postgres
-@pytest.mark.slow
 def test_a_time_budget_is_kept_while_the_database_is_away(make_rig, postgres_url):
     rig = make_rig(schema.open_for_writing(postgres_url))
     name = rig.database.engine.url.database

@@ -112,6 +112,7 @@ def test_a_certificate_that_cannot_be_verified_is_refused(make_rig):
     assert not rig.site.log
 
 
+@pytest.mark.slow
 def test_bad_proxies_of_every_kind_lose_nothing_and_nothing_goes_direct(http_rig):
     proxies = http_rig.proxies("healthy", "dead", "throttled", "silent", "healthy", "healthy")
     inject(http_rig.site, status(502), proxy=http_rig.site.proxies[4])
@@ -123,7 +124,9 @@ def test_bad_proxies_of_every_kind_lose_nothing_and_nothing_goes_direct(http_rig
 
 
 @pytest.mark.parametrize("kind", ["dead", "silent"])
-def test_when_every_proxy_dies_the_crawl_stops_with_no_page_used_up(rig, kind):
+@pytest.mark.slow
+def test_when_every_proxy_dies_the_crawl_stops_with_no_page_used_up(http_rig, kind):
+    rig = http_rig
     proxies = rig.proxies("healthy", "healthy")
 
     def die():
@@ -174,6 +177,7 @@ def test_edits_to_the_file_are_picked_up_and_an_emptied_file_is_ignored(http_rig
     assert {hit.proxy for hit in http_rig.site.log} == {fresh.name}
 
 
+@pytest.mark.slow
 def test_https_proxy_is_honoured_unless_no_proxy_excepts_the_site(make_rig, trusted_authority, monkeypatch):
     rig = make_rig(https=True)
     proxy = rig.site.add_proxy(logins={"u": "p"})
@@ -187,7 +191,8 @@ def test_https_proxy_is_honoured_unless_no_proxy_excepts_the_site(make_rig, trus
 
 
 @pytest.mark.parametrize("path", ["", "^/(?!robots)"])
-def test_a_proxy_that_turns_to_404s_is_dropped_and_loses_nothing(rig, path):
+def test_a_proxy_that_turns_to_404s_is_dropped_and_loses_nothing(http_rig, path):
+    rig = http_rig
     proxies = rig.proxies("healthy", "healthy")
     turned = rig.site.proxies[0]
     inject(rig.site, status(404), proxy=turned, path=path, after=5)

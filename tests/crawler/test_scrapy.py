@@ -24,7 +24,8 @@ QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update"
 OURS = "tests.crawler.components"
 
 
-def test_middlewares_pipelines_extensions_and_feeds_all_take_part(rig):
+def test_middlewares_pipelines_extensions_and_feeds_all_take_part(http_rig):
+    rig = http_rig
     facts = rig.crawl(
         {
             "DOWNLOADER_MIDDLEWARES": {f"{OURS}.Signature": 543},
@@ -46,6 +47,7 @@ def test_middlewares_pipelines_extensions_and_feeds_all_take_part(rig):
     assert {(star["user_id"], star["recipe_id"]) for item in items for star in item["stars"]} == rig.stars()
 
 
+@pytest.mark.slow
 def test_a_dropped_item_leaves_out_its_records_and_a_lost_one_fails(http_rig, make_rig):
     assert not http_rig.crawl({"ITEM_PIPELINES": {f"{OURS}.DropFirstUser": 1}})["failed_pages"]
     assert http_rig.stars() == {star for star in http_rig.world.stars() if star[0] != "100000000"}
@@ -95,6 +97,7 @@ def test_cookies_are_kept_for_each_proxy_and_a_get_has_no_body(http_rig):
     assert not any({"content-length", "content-type"} & hit.headers.keys() for hit in rig.site.log)
 
 
+@pytest.mark.slow
 def test_a_ban_policy_and_a_download_handler_can_be_replaced(http_rig, make_rig):
     inject(http_rig.site, body(b"Slow down."), path=LISTS, times=2)
     assert http_rig.crawl({"ROTATING_PROXY_BAN_POLICY": f"{OURS}.NoticeIsABan"})["blocks"] == 2
@@ -140,6 +143,7 @@ def test_a_component_that_cannot_be_loaded_is_named(http_rig):
     assert not http_rig.site.log
 
 
+@pytest.mark.slow
 def test_scrapy_list_and_scrapy_crawl_work_in_a_checkout(http_rig, tmp_path):
     def scrapy(*arguments):
         command = [Path(sys.executable).with_name("scrapy"), *arguments]
