@@ -25,6 +25,6 @@ def test_json_is_inert_yet_exact(capsys):
 def test_logs_hide_logins_and_can_be_json(capsys, monkeypatch):
     monkeypatch.setenv(logs.FORMAT_VARIABLE, "json")
     logs.configure()
-    logging.getLogger("library").warning("Cannot reach http://me:hunter2@gateway:80")
+    logging.getLogger("library").warning("Cannot reach http://me:never-given@gateway:80")
     line = json.loads(capsys.readouterr().err)
     assert (line["level"], line["message"]) == ("warning", "Cannot reach http://***@gateway:80")

@@ -41,6 +41,8 @@ class Similar(NamedTuple):
 
 def similar_items(data: Dataset) -> Similar:
     """No row has more than two variants of its own base dish, or more than one of any other."""
+    if not data.n_items:
+        return _empty(0)
     catalogue, text = data.catalogue, data.catalogue.text_features
     alone = -1 - np.arange(data.n_items)
     bases = np.unique_inverse(np.where(catalogue.bases == NO_ITEM, alone, catalogue.bases)).inverse_indices
@@ -123,10 +125,13 @@ def _best_of_each_base(scores: Sparse, own_bases: Ints, bases: Ints) -> Similar:
     kept = np.flatnonzero(_earlier_equals(rows * len(bases) + bases[items]) < allowed)
     ranks = _earlier_equals(rows[kept])
     kept, ranks = kept[ranks < NEIGHBOURS], ranks[ranks < NEIGHBOURS]
-    shape = len(own_bases), NEIGHBOURS
-    similar = Similar(np.full(shape, NO_ITEM, np.int32), np.zeros(shape, np.float32))
+    similar = _empty(len(own_bases))
     similar.items[rows[kept], ranks], similar.scores[rows[kept], ranks] = items[kept], values[kept]
     return similar
+
+
+def _empty(rows: int) -> Similar:
+    return Similar(np.full((rows, NEIGHBOURS), NO_ITEM, np.int32), np.zeros((rows, NEIGHBOURS), np.float32))
 
 
 def _earlier_equals(keys: Ints) -> Ints:

@@ -25,7 +25,7 @@ with runs.record(schema.open_for_writing(sys.argv[1]), "train", "local"):
         (StoppedError("Blocked.", "blocked"), "stopped", "Blocked."),
         (KeyboardInterrupt(), "stopped", "Interrupted."),
         (BadInputError("Bad file."), "failed", "Bad file."),
-        (ValueError("hunter2"), "failed", "ValueError; the job's log has the details."),
+        (ValueError("hunter2"), "failed", "Unexpected ValueError; the job's log has the details."),
     ],
 )
 def test_a_run_records_how_it_ended(database, error, status, detail):

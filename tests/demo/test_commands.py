@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 import httpx
+import pytest
 
 from foodchi.demo.world import World
 from tests.support import FOODCHI, query
@@ -28,10 +29,11 @@ def test_the_demo_finds_every_star_and_lists_fit_tastes(cli, target):
         assert query(target, sample["sql"]) == [tuple(row.values()) for row in sample["recommendations"]]
     with serving(target) as client:
         operations = client.get("/sites/demo/operations").text
-    for shown in (f"{len(world.stars()):,}", "New stars an hour", "could not connect", "Model quality"):
+    for shown in (f"{len(world.stars()):,}", "Did the jobs work?", "could not connect", "How the models compare"):
         assert shown in operations
 
 
+@pytest.mark.slow
 def test_the_demo_can_be_repeated_at_any_size_and_spares_the_configured_database(cli):
     Path("foodchi.toml").write_text('db = "real.db"')
     for users, expected in ((1, 1), (8, 8), (4, 8)):

@@ -147,6 +147,7 @@ def test_migrate_creates_a_database_and_then_has_nothing_to_do(cli, target):
     assert query(target, "SELECT * FROM stars") == []
 
 
+@pytest.mark.slow
 def test_thirty_retrains_do_not_grow_the_database(cli, database):
     add_stars(database, [(f"u{n}", f"r{(n + step * 7) % 60}") for n in range(400) for step in range(3)])
 

@@ -25,6 +25,7 @@ def traces(database, *words):
 
 
 @pytest.mark.parametrize("markup", ["xiachufang", "foodcom"])
+@pytest.mark.slow
 def test_a_crawled_user_leaves_no_trace_and_does_not_come_back(cli, database, start_practice, markup):
     site, at = start_practice(markup, users=14, recipes=10, list_size=5), ("--db", database.target)
     user = list(site.world.users())[-1].id  # No recipe or list has the same id.

@@ -70,6 +70,7 @@ class Cut(BaseException):
     """The run gets no further with the database, as if it had been killed."""
 
 
+@pytest.mark.slow
 def test_failing_at_each_statement_leaves_the_old_lists_or_the_new(database):
     site = stock(database)
     retrain(database, site, "popular", top=2, keep=1)
