@@ -41,6 +41,8 @@ def create_app(source: Source) -> FastAPI:
         app.add_exception_handler(kind, _answer_error)
     app.add_middleware(monitoring.Timer, timings=app.state.timings)
     app.add_middleware(Guard, settings=source.config.serve)
+    # API requests are checked against this description, which would otherwise be built during the first.
+    app.openapi()
     return app
 
 
