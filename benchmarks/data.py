@@ -32,6 +32,14 @@ def popularity(items: int) -> NDArray[np.float64]:
 def pairs(users: int, items: int, stars: int, seed: int = 0) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Exactly `stars` distinct (user, item) pairs, shuffled. Every user has at least one."""
     random = np.random.default_rng(seed)
+    user, rank = ranked_pairs(users, items, stars, random)
+    return user, random.permutation(items)[rank]
+
+
+def ranked_pairs(
+    users: int, items: int, stars: int, random: np.random.Generator
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """As `pairs`, with the items numbered from the most popular."""
     activity = random.lognormal(0, 1.0, users)
     chances = popularity(items)
 
@@ -45,7 +53,7 @@ def pairs(users: int, items: int, stars: int, seed: int = 0) -> tuple[NDArray[np
         more = draw(random.choice(users, stars - len(keys) + 1000, p=activity / activity.sum()))
         keys = pd.unique(np.concatenate([keys, more]))
     user, item = np.divmod(random.permutation(keys[:stars]), items)
-    return user, random.permutation(items)[item]
+    return user, item
 
 
 def dish_names() -> list[str]:

@@ -1,6 +1,6 @@
-"""Training at report scale beside its peers, each a whole process from stars in SQLite to lists in SQLite.
+"""Training beside implicit's ALS, each a whole process from stars in SQLite to top-20 lists in SQLite.
 
-Also times reading the lists, since packing them trades some of that for quicker writing.
+The part `reading` times scans of the lists, since packing them trades some of that for quicker writing.
 """
 
 import json
@@ -8,18 +8,17 @@ import os
 import shutil
 import sqlite3
 import statistics
+import subprocess
 import sys
 import time
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from benchmarks import data, harness
-from foodchi.db import schema, sites
-from foodchi.recommender.serving import serve
-from foodchi.recommender.similarity import stored
 
-LEVEL = ("--level", "dish")
+PARTS = ["report", "foodcom", "reading"]
+PEERS = {"als": "implicit ALS", "knn": "implicit cosine kNN", "surprise": "Surprise SVD"}
 SCANS = {
     "every row": "SELECT * FROM {}",
     "rows by dish": "SELECT dish, count(*), avg(score) FROM {} GROUP BY dish",
@@ -44,68 +43,83 @@ UNPACKED = """
 
 def main() -> None:
     parser = harness.options(__doc__)
-    parser.add_argument("--skip", nargs="*", default=[], choices=["auto", "als", "surprise", "reading"])
+    parser.add_argument("--parts", nargs="+", default=PARTS, choices=PARTS)
+    parser.add_argument("--peers", nargs="*", default=[], choices=["knn", "surprise"], help="beside ALS")
     arguments = parser.parse_args()
+    peers = ["als", *arguments.peers]
     with harness.scratch() as folder:
-        loaded = folder / "loaded.db"
-        data.load(loaded, data.report_files(folder, arguments.scale))
-        _compare(loaded, arguments.skip)
-        if "reading" not in arguments.skip:
-            _read_lists(folder / "ease.db")
+        data.load(small := folder / "small.db", data.report_files(folder, 0.005))
+        harness.foodchi("train", "--db", small)  # It compiles the kernels, which an install does once.
+        if {"report", "reading"} & set(arguments.parts):
+            data.load(database := folder / "report.db", data.report_files(folder, arguments.scale))
+            if "report" in arguments.parts:
+                _compare("Report scale", database, "dish", peers)
+            if "reading" in arguments.parts:
+                _train(database, "dish", "--model", "ease")
+                _read_lists(database)
+        if "foodcom" in arguments.parts:
+            real = harness.REAL_DATA / "foodcom"
+            files = data.Files(real / "interactions.csv.gz", real / "recipes.csv.gz")
+            data.load(database := folder / "foodcom.db", files)
+            _compare("Food.com", database, "recipe", peers)
 
 
-def _compare(loaded: Path, skip: list[str]) -> None:
-    def copy(name: str, source: Path = loaded) -> Path:
-        copied = Path(shutil.copy(source, loaded.with_name(name)))
-        os.sync()  # Else the first commit of whoever is timed next would pay for writing the copy out.
-        return copied
+def _train(database: Path, level: str, *flags: object) -> harness.Timing:
+    os.sync()  # Otherwise the first commit would pay for writing out what came before.
+    return harness.foodchi("train", "--db", database, "--level", level, *flags)
 
-    def train(database: Path, *flags: str) -> harness.Timing:
-        return harness.foodchi("train", "--db", database, *LEVEL, *flags)
 
-    train(copy("warm-up.db"), "--model", "ease")  # Compiles the kernels, which an install does once.
-    firsts = [train(ease := copy(name), "--model", "ease") for name in ("first.db", "second.db", "ease.db")]
-    timings = {"foodchi ease, first run": sorted(firsts, key=lambda timing: timing.seconds)[1]}
-    for _ in range(3):  # The third also prunes a version, as every later one will.
-        timings["foodchi ease, retrain"] = train(ease, "--model", "ease")
-    if "auto" not in skip:
-        auto = copy("auto.db")
-        timings["foodchi auto, first run"] = train(auto)
-        timings["foodchi auto, retrain"] = train(auto)
+def _compare(title: str, database: Path, level: str, peers: list[str]) -> None:
+    timings = {"foodchi, first run": _train(database, level)}
+    routine = [_train(database, level) for _ in range(3)]
+    timings["foodchi, routine (median of 3)"] = sorted(routine, key=lambda timing: timing.seconds)[1]
+    with _busy_core():
+        timings["the same, beside a busy process"] = _train(database, level)
+    if level == "recipe":
+        (config := database.with_suffix(".toml")).write_text('[lists.vegetarian]\ntags = ["vegetarian"]\n')
+        timings["the same, with a named list"] = _train(database, level, "--config", config)
+        (new := database.with_suffix(".csv")).write_text("recipe_id,name\nnew,plum and ginger crumble\n")
+        harness.foodchi("import", "--recipes", new, "--db", database)
+        harness.foodchi("etl", "--db", database)
+        timings["the same, after a new recipe"] = _train(database, level)
     seconds = {name: timing.seconds for name, timing in timings.items()}
 
-    plain = loaded.with_name("plain.db")
+    plain = database.with_suffix(".plain")
     with closing(sqlite3.connect(plain)) as connection:
-        connection.execute("ATTACH ? AS loaded", [str(loaded)])
+        connection.execute("ATTACH ? AS loaded", [str(database)])
         connection.execute("CREATE TABLE stars AS SELECT user_id, recipe_id AS item_id FROM loaded.fc_stars")
-    for peer, name in {
-        "knn": "implicit cosine kNN",
-        "als": "implicit ALS",
-        "surprise": "Surprise SVD",
-    }.items():
-        if peer not in skip:
-            own = copy(f"{peer}.db", plain)
-            timings[name] = harness.timed([sys.executable, "-m", "benchmarks.train_peers", peer, own])
-            seconds[name] = timings[name].seconds + json.loads(timings[name].stdout or "0")
+    for peer in peers:
+        own = shutil.copy(plain, plain.with_suffix(f".{peer}"))
+        os.sync()
+        timing = timings[PEERS[peer]] = harness.timed(
+            [sys.executable, "-m", "benchmarks.train_peers", peer, own]
+        )
+        # Surprise is timed on a sample of users, and prints the seconds that the rest would add.
+        seconds[PEERS[peer]] = timing.seconds + json.loads(timing.stdout or "0")
 
     rows = [
         {
             "pipeline": name,
             "seconds": seconds[name],
-            "× ease's first run": seconds[name] / seconds["foodchi ease, first run"],
+            "times as fast as ALS": seconds[PEERS["als"]] / seconds[name],
             "CPU seconds": timing.cpu_seconds,
             "peak MB": timing.peak_mb,
         }
         for name, timing in timings.items()
     ]
-    harness.report("One level, top 20. Surprise's seconds are extrapolated from a sample of users", rows)
+    harness.report(f"{title}, {level} level, default settings", rows)
+
+
+@contextmanager
+def _busy_core() -> Iterator[None]:
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
+        try:
+            yield
+        finally:
+            busy.kill()
 
 
 def _read_lists(path: Path) -> None:
-    with schema.open_for_reading(str(path)) as database, database.read() as reader:
-        site = sites.one(reader, None)
-        likes = [point.dish_id for point in stored.dish_map(reader, site)[:10]]
-        serving = _median_seconds(lambda: serve.for_likes(reader, site, "dish", likes, 20), 50)
     with closing(sqlite3.connect(path)) as connection:
 
         def seconds(sql: str, times: int = 1) -> float:
@@ -123,9 +137,7 @@ def _read_lists(path: Path) -> None:
             for name, sql in SCANS.items()
         ]
     harness.report("Scans of the dish lists, in seconds", scans)
-    harness.report(
-        "Milliseconds", [{"a user's list": look_up * 1000, "a list from ten likes": serving * 1000}]
-    )
+    harness.report("Milliseconds", [{"a user's list": look_up * 1000}])
 
 
 def _median_seconds(action: Callable[[], object], times: int) -> float:

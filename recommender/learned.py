@@ -14,7 +14,7 @@ from foodchi.recommender.storage import Arrays, Storable, from_arrays, to_arrays
 MAX_CHANGE = 0.25
 """What was learned is out of date once the number of likes has changed by this share."""
 
-_PREFIX = "learned 1"
+_PREFIX = "learned 2"
 """Raise the number whenever features are made differently, so that the next run learns them afresh."""
 
 

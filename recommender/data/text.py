@@ -5,7 +5,9 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from importlib.resources import files
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -22,7 +24,7 @@ MAX_CHARACTERS, MAX_INGREDIENTS, MAX_TAGS = 100, 60, 40
 NEIGHBOURS = 30
 DETAIL_WEIGHT = 0.6
 """How much ingredients, tags and family count in the likeness of two items, beside 1 for the title."""
-MAX_KIND_SHARE, MIN_KIND_LIMIT = 0.03, 30
+MAX_KIND_SHARE, MIN_KIND_LIMIT = 0.022, 30
 """A kind that holds more than this share of the items, and more than this many, is too broad to explain."""
 MEAT_FAMILIES = frozenset({"beef", "fish", "game", "lamb", "pork", "poultry", "seafood"})
 
@@ -44,6 +46,8 @@ class TextFeatures(Storable):
     """Unit TF-IDF vectors of the ingredients, the tags and the family."""
     families: Ints
     """Items of one family share a number, from 0. An item with no family has `NO_ITEM`."""
+    cuisines: Sparse
+    """1 for the cuisine that the item's title, dish or tags name, if any."""
     kinds: Sparse
     """The kinds of food that the item plainly is, narrowest first, such as "potato" among soups."""
     broken_diets: Ints
@@ -59,7 +63,8 @@ class TextFeatures(Storable):
 def text_features(catalogue: Catalogue) -> TextFeatures:
     texts = catalogue.texts
     names = zip(texts.titles, texts.dishes, strict=True)
-    titles = _tf_idf([title_words(title) + title_words(dish) for title, dish in names])
+    words = [title_words(title) + title_words(dish) for title, dish in names]
+    titles, cuisines = _tf_idf(words), _cuisines(words, texts.tags)
     described = zip(texts.ingredients, texts.tags, texts.families, strict=True)
     details = _tf_idf([_details(*each) for each in described])
     families = np.unique_inverse(np.array(["", *texts.families])).inverse_indices[1:].astype(np.int32) - 1
@@ -71,7 +76,7 @@ def text_features(catalogue: Catalogue) -> TextFeatures:
     )
     kinds = _kinds(catalogue.bases, families, _tf_idf([title_words(dish) for dish in texts.dishes]))
     diets = _broken_diets(catalogue, titles)
-    return TextFeatures(catalogue.text_digest, titles, details, families, kinds, diets, neighbours)
+    return TextFeatures(catalogue.text_digest, titles, details, families, cuisines, kinds, diets, neighbours)
 
 
 def title_words(title: str) -> list[str]:
@@ -112,6 +117,25 @@ def _tf_idf(documents: Sequence[list[str]]) -> Sparse:
 
 def _joined(titles: Sparse, details: Sparse) -> Sparse:
     return unit_rows(sparse.hstack([titles, details * DETAIL_WEIGHT], format="csr"))
+
+
+def _cuisines(titles: Sequence[list[str]], tags: Sequence[str]) -> Sparse:
+    """Stars are too sparse to tell that naan goes with dal, so `cuisines.tsv` lists words that do."""
+    lines = files(__package__).joinpath("cuisines.tsv").read_text("utf-8").splitlines()
+    # The last of a Chinese term's words is its last pair of characters.
+    by_term = {
+        " ".join(title_words(term) if term.isascii() else title_words(term)[-1:]): number
+        for number, line in enumerate(lines)
+        for term in line.split("\t")[1].split("|")
+    }
+    as_term = cache(lambda tag: " ".join(title_words(tag)))
+    found = np.full(len(titles), NO_ITEM)
+    for item, words in enumerate(titles):
+        terms = [*map(" ".join, pairwise(words)), *words]
+        terms += [as_term(tag) for tag in json.loads(tags[item])[:MAX_TAGS]] if tags[item] else []
+        found[item] = next((by_term[term] for term in terms if term in by_term), NO_ITEM)
+    known = found != NO_ITEM
+    return csr(np.ones(known.sum()), found[known], starts_of(known), len(lines))
 
 
 def _kinds(bases: Ints, families: Ints, dish_words: Sparse) -> Sparse:

@@ -22,7 +22,7 @@ COMPARED_MODELS = (BASELINE, "trending", "item-knn", "ease", "als", "hybrid")
 
 MIN_USERS = 8
 """With fewer users to test than this, no comparison means anything."""
-MAX_USERS = 10_000
+MAX_USERS = 7000
 MIN_STARS, STARS_AN_ITEM, MAX_STARS = 300_000, 20, 3_000_000
 """Large data is judged on a sample of users, which holds this many stars for each item, within bounds."""
 ENOUGH_TESTS, MAX_REPEATS = 3000, 3
@@ -209,7 +209,7 @@ def _rough_seconds(name: str, data: Dataset) -> float:
         case "popular" | "trending":
             return millions / 10
         case "ease":
-            return millions / 4 + min(data.n_users, data.n_items, 8000) ** 3 / 1.5e11
+            return millions + min(data.n_users, data.n_items, 8000) ** 3 / 1.5e11
         case "item-knn":
             return millions * 5 + data.n_items / 50_000
         case "als":

@@ -17,7 +17,7 @@ from foodchi.recommender.threads import in_blocks
 MAX_WEIGHTS = 200_000_000
 """The weights are dense until they are pruned, and this many take 800 MB."""
 MAX_SOURCES = 50_000
-MAX_LINKS, MAX_FOLLOWED_LINKS, MIN_LINKS_EACH = 4_000_000, 500_000_000, 100
+MAX_LINKS, MAX_FOLLOWED_LINKS, MIN_LINKS_EACH = 4_000_000, 300_000_000, 100
 """An item keeps its strongest links. These bound them all, and those that all users' likes lead along."""
 
 

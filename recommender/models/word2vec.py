@@ -11,8 +11,6 @@ from foodchi.recommender.models.base import Config, Model
 from foodchi.recommender.ranking.scorers import Factors, head_size_for
 
 MAX_STARS = 3_000_000
-WORDS_TO_READ = 4_000_000
-"""Small data is read more often, to reach about this many words."""
 NOISE_EXPONENT = 0.75
 SCORE_OFFSET = 10.0
 """It is added to every score, because a score of zero or less means "no opinion"."""
@@ -22,6 +20,8 @@ SCORE_OFFSET = 10.0
 class Word2VecConfig(Config):
     dimensions: int = 32
     window: int = 10
+    words: int = 4_000_000
+    """Small data is read more often, to reach about this many words."""
     min_count: int = 2
     """An item with fewer likes gets no vector, and can be listed only by popularity."""
 
@@ -50,7 +50,7 @@ class Word2Vec(Model[Word2VecConfig]):
         model.build_vocab(sentences)
         as_liked, as_listed = np.zeros((2, data.n_items, config.dimensions + 1), np.float32)
         if len(model.wv) > 1:
-            epochs = int(np.clip(WORDS_TO_READ // model.corpus_total_words, 3, 20))
+            epochs = int(np.clip(config.words // model.corpus_total_words, 3, 20))
             model.train(sentences, total_examples=len(sentences), epochs=epochs)
             known = np.array(model.wv.index_to_key, int)
             # Negative sampling learns how much likelier an item is than noise, so the noise is added back.
@@ -60,9 +60,9 @@ class Word2Vec(Model[Word2VecConfig]):
         return Factors(as_listed, as_liked, head_size_for(data.n_users))
 
 
-def item_vectors(data: Dataset, window: int) -> Floats:
+def item_vectors(data: Dataset, window: int, words: int = 1_000_000) -> Floats:
     """The word2vec vector of each item. An item with too few likes has zeros."""
-    return Word2Vec(window=window).fit(data).fold_in[:, :-1]
+    return Word2Vec(window=window, words=words).fit(data).fold_in[:, :-1]
 
 
 def _sentences(data: Dataset, seed: int) -> list[list[str]]:

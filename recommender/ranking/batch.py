@@ -87,7 +87,8 @@ def _row_size(recommender: Recommender, data: Dataset) -> int:
 
 
 def _explainer(data: Dataset) -> Explainer:
-    kinds = data.catalogue.text_features.kinds
+    texts = data.catalogue.text_features
+    kinds = sparse.hstack([texts.kinds, texts.cuisines], format="csr")
     offers = sparse.hstack([kinds, data.neighbours.plainly_related()], format="csr")
     return Explainer(_pattern(offers), _pattern(_with_own_keys(kinds)))
 

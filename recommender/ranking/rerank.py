@@ -195,11 +195,19 @@ class Reranker(Storable):
         return rows, slots - ((slots > self.new_slot) & (slots <= leaving[rows, None]))
 
     def _leans(self, history: History) -> Floats:
-        leans = self.lean + self.newcomer_lean / np.maximum(history.counts, 1) ** 2
+        leans = self.lean + self.newcomer_lean / np.maximum(self._dishes_liked(history), 1) ** 2
         if self.away_lean:
             days_away = reduce_rows(np.minimum, self.period.ages(history.times), history.liked.indptr, 0)
             leans += self.away_lean * np.clip(days_away / 365 - 0.5, 0, 1)
         return as_float32(np.minimum(leans, MAX_LEAN))
+
+    def _dishes_liked(self, history: History) -> Ints:
+        """The number of likes, but 1 if they are all variants of one dish."""
+        if not self.newcomer_lean:
+            return history.counts
+        groups, starts = self.groups[history.liked.indices], history.liked.indptr
+        lowest, highest = (reduce_rows(each, groups, starts, NO_ITEM) for each in (np.minimum, np.maximum))
+        return np.where((lowest == highest) & (lowest != NO_ITEM), 1, history.counts)
 
     def _likeliest_first(self, candidates: Candidates, allowed: Bools, lean: float) -> Candidates:
         """The order changes no result, but spares the uncompiled kernel most of its work."""

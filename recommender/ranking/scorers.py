@@ -37,11 +37,11 @@ class Query:
     sources: list[Sparse]
     gains: Floats
     bends: Floats
-    nominators: Sparse | None = None
-    """The sources whose links bring candidates, if not all of them do."""
+    nominators: list[Sparse] | None = None
+    """For each nominating channel, the sources whose links bring candidates, if not all of them do."""
 
     def nominating_sources(self, channel: int) -> Sparse:
-        return self.sources[channel] if self.nominators is None else self.nominators
+        return self.sources[channel] if self.nominators is None else self.nominators[channel]
 
     @classmethod
     def of_links(cls, sources: Sparse) -> "Query":

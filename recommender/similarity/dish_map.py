@@ -13,7 +13,7 @@ from foodchi.recommender.similarity.stored import MAP, WORD2VEC
 
 MIN_DISHES = 5
 MAX_MAPPED_DISHES = 1000
-MAX_LIKES = 500_000
+MAX_LIKES = 330_000
 """Users are sampled down to about this many likes, so that the cost is the same on any large site."""
 MAX_AGE_SECONDS = 7 * 86_400
 MAX_CHANGE = 0.1

@@ -55,7 +55,7 @@ def trained():
 
 def retrained(data, top=10):
     model = model_class("hybrid")()
-    model.memo = trained()[2]
+    model.memo, model.variety = trained()[2], 0.5
     return lists_from(model.fit(data), data, top, variety=0.5)
 
 
@@ -99,6 +99,16 @@ def test_a_list_holds_few_variants_of_one_dish(name, level, limit):
 
 def test_someone_with_one_like_gets_its_kind_before_the_bestsellers():
     assert (retrained(site([(USERS, 203, TODAY)])).items[USERS, :5] % 10 == 3).sum() >= 4
+
+
+def test_a_cuisine_is_followed_across_kinds_of_dish():
+    data = site([(USERS, 1005, TODAY), (USERS, 1006, TODAY)])
+    texts, indian = data.catalogue.texts, {1005: "naan", 1006: "butter chicken", 902: "kheer", 803: "raita"}
+    titles = [indian.get(item, title) for item, title in enumerate(texts.titles)]
+    catalogue = replace(data.catalogue, load_texts=lambda: replace(texts, titles=titles))
+    lists = retrained(replace(data, catalogue=catalogue))
+    assert {902, 803} <= set(lists.items[USERS])
+    assert lists.because[USERS][lists.items[USERS] == 803] in (1005, 1006)
 
 
 def test_someone_who_never_likes_meat_gets_none():

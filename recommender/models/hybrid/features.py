@@ -29,7 +29,7 @@ from foodchi.recommender.threads import in_parallel
 TASTES, TOPICS = 32, 48
 MAX_VECTOR_CELLS = 20_000_000
 """A set of item vectors holds at most about this many numbers, so a huge catalogue gets shorter ones."""
-WALK_LINKS, WORD_LINKS = 30, 40
+WALK_LINKS, WORD_LINKS, CUISINE_LINKS = 30, 40, 150
 MAX_WORD_SHARE = 0.05
 """A word that more of the likes have than this is left to the topics."""
 MIN_EASE_ITEMS, MAX_EASE_ITEMS, MIN_EASE_LIKES = 1500, 4000, 50
@@ -78,6 +78,8 @@ def find_features(data: Dataset, head_size: int, regularization: float, axes: Ax
         fan_topics=fan_topics.astype(np.float16),
         walk=walk,
         text=with_values(texts.neighbours, texts.neighbours.data**3),
+        cuisines=texts.cuisines,
+        cuisine_items=_in_most_demand(texts.cuisines, data.demand, CUISINE_LINKS),
         ease=regression,
         words=words,
         word_items=word_items,
@@ -127,8 +129,12 @@ def _words(likes: Likes, demand: Floats) -> tuple[Sparse, Sparse]:
     words = likes.data.catalogue.text_features.vectors.sign()
     usual = (words.T @ likes.popularity + 20) / (likes.popularity.sum() + 20)
     words = only_entries(words, ((usual <= MAX_WORD_SHARE) | (words.sum(axis=0) <= 20))[words.indices])
-    word_items = top_entries(scale_rows(words, demand + 1e-3).T.tocsr(), WORD_LINKS).sign()
-    return scale_columns(words, 1 / (30 * usual)), word_items
+    return scale_columns(words, 1 / (30 * usual)), _in_most_demand(words, demand, WORD_LINKS)
+
+
+def _in_most_demand(words: Sparse, demand: Floats, count: int) -> Sparse:
+    """Words by items, with 1 for the `count` items in most demand that have the word."""
+    return top_entries(scale_rows(words, demand + 1e-3).T.tocsr(), count).sign()
 
 
 def _vectors(likes: Likes, axes: Axes | None) -> tuple[Floats, Floats, Floats]:

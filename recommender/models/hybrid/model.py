@@ -8,12 +8,12 @@ from foodchi.recommender.evaluation.splits import Split, hold_out
 from foodchi.recommender.models.base import Config, Model
 from foodchi.recommender.models.hybrid.features import Axes, Features, find_features
 from foodchi.recommender.models.hybrid.ranker import Ranker, learn, training_set
-from foodchi.recommender.models.hybrid.scorer import HybridScorer
+from foodchi.recommender.models.hybrid.scorer import PAIR_FEATURES, HybridScorer
 from foodchi.recommender.storage import Storable
 
 MAX_USERS = 7000
 """A validation split tests at most this many users."""
-TOP_WEIGHT = 20
+TOP_WEIGHT, CUISINE_WEIGHT = 20, 3.0
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,11 @@ class Hybrid(Model[HybridConfig]):
         ranker = memo.ranker if memo else self._learn(data.neighbours.sample)
         features = self._features(data, memo.axes if memo and memo.text_digest == digest else None)
         self.memo = HybridMemo(ranker, Axes(features.of_pairs.tastes, features.of_pairs.topics), digest)
-        return ranker.scorer(features)
+        scorer = ranker.scorer(features)
+        # Few people keep to one cuisine, so the ranker learns too little of what those few expect.
+        at = 0, PAIR_FEATURES.index("cuisine")
+        scorer.weights[at] = max(scorer.weights[at], CUISINE_WEIGHT * min(2 * self.variety, 1))
+        return scorer
 
     def _features(self, data: Dataset, axes: Axes | None = None) -> Features:
         return find_features(data, self.config.candidates, self.config.regularization, axes)

@@ -14,6 +14,7 @@ from foodchi.recommender.matrices import (
     entry_rows,
     only_entries,
     reduce_rows,
+    scale_rows,
     unit_vectors,
     with_values,
 )
@@ -37,8 +38,8 @@ VECTOR_FEATURES = {
     "topics to fans": "fan topics",
 }
 """The pair features that are products of two vectors, each with the name of the item's vector."""
-LINK_FEATURES = ("walk", "text", "ease", "words")
-"""The pair features that are sums over links. The first two also bring candidates."""
+LINK_FEATURES = ("walk", "text", "cuisine", "ease", "words")
+"""The pair features that are sums over links. The first three also bring candidates."""
 PAIR_FEATURES = (*VECTOR_FEATURES, *LINK_FEATURES)
 
 
@@ -69,6 +70,8 @@ class PairFeatures(Storable):
     """The topics of its fans' other likes."""
     walk: Sparse
     text: Sparse
+    cuisines: Sparse
+    cuisine_items: Sparse
     ease: Sparse
     words: Sparse
     """Items by words. A word weighs more the fewer likes have it."""
@@ -79,7 +82,7 @@ class PairFeatures(Storable):
 
     @property
     def channels(self) -> list[Sparse]:
-        return [self.walk, self.text, self.ease, self.word_items]
+        return [self.walk, self.text, self.cuisine_items, self.ease, self.word_items]
 
     @cached_property
     def item_vectors(self) -> dict[str, Floats]:
@@ -111,12 +114,15 @@ class PairFeatures(Storable):
         ones = np.ones(len(history), np.float32)
         described = [np.log1p(history.counts), np.log(idle_days + 5), sums["audience"] / (weight + 1)]
         standard = ((np.column_stack(described) - self.user_means) / self.user_spreads).clip(-3, 3) / 2
+        # The power leaves a cuisine little weight unless it is much of the history.
+        cuisines = scale_rows(memory @ self.cuisines, 1 / np.maximum(weight[:, 0], 1))
+        cuisines = only_entries(with_values(cuisines, cuisines.data**1.5), cuisines.data >= 0.1)
         return Profiles(
             as_float32(np.column_stack([ones, standard])),
             vectors,
-            sources=[memory, memory, memory, with_values(words, np.log1p(words.data))],
-            gains=np.column_stack([of_walk, ones, of_ease, ones]),
-            bends=np.column_stack([of_walk, 10 * ones, of_ease, 0 * ones]),
+            sources=[memory, memory, cuisines, memory, with_values(words, np.log1p(words.data))],
+            gains=np.column_stack([of_walk, ones, ones, of_ease, ones]),
+            bends=np.column_stack([of_walk, 10 * ones, 0 * ones, of_ease, 0 * ones]),
         )
 
     @cached_property
@@ -161,7 +167,7 @@ class HybridScorer(Scorer):
     """`USER_FEATURES` by `PAIR_FEATURES`."""
 
     logarithmic = True
-    nominating = 2
+    nominating = 3
 
     def __post_init__(self) -> None:
         self.n_items, self.head_size = len(self.biases), self.features.head_size
@@ -190,11 +196,12 @@ class HybridScorer(Scorer):
             vectors[item_side] = vectors.get(item_side, 0) + profiles.vectors[feature] * weight[:, None]
         joined = np.concatenate([profiles.user_features, *vectors.values()], axis=1, dtype=np.float32)
         gains = profiles.gains * weights[:, len(VECTOR_FEATURES) :]
-        nominators = _latest(profiles.sources[0]) if self.head_size < self.n_items else None
+        latest = _latest(profiles.sources[0]) if self.head_size < self.n_items else profiles.sources[0]
+        nominators = [latest, latest, profiles.sources[2]]
         return Query(joined, profiles.sources, gains, profiles.bends, nominators)
 
     def lifts(self, query: Query, rows: Ints, likes: Ints, items: Ints) -> Floats:
-        """A like lifts an item through their topics, and through each kind of link between the two."""
+        """A like lifts an item through their topics and cuisine, and through each kind of link between the two."""
         features, weights = self.features, dict(zip(PAIR_FEATURES, self.weights[0], strict=True))
         topics = self._item_columns.split(self.vectors)["topics"]
         closeness = np.einsum("ij,ij->i", topics[likes], topics[items])
@@ -202,7 +209,10 @@ class HybridScorer(Scorer):
             weights["topics"] * (closeness - MIN_CLOSENESS) / (query.sources[0].sum(axis=1)[rows] + 4)
         )
         unsure = np.flatnonzero(lifts <= 0)
-        for channel, links in enumerate([features.walk, features.text, features.ease]):
+        one, other = (features.cuisines[each[unsure]] for each in (likes, items))
+        counted = query.sources[2][rows[unsure]]
+        lifts[unsure] += weights["cuisine"] * one.multiply(other).multiply(counted).sum(axis=1)
+        for channel, links in [(0, features.walk), (1, features.text), (3, features.ease)]:
             lifts[unsure] += query.gains[rows[unsure], channel] * entries_at(
                 links, likes[unsure], items[unsure]
             )
