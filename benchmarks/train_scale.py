@@ -58,7 +58,8 @@ def _add_stars(database: Path, stars: int, recipes: int) -> None:
                     zip(range(first + 1000, first + 1000 + count)),
                 )
                 connection.execute(
-                    "INSERT INTO fc_stars (user_id, recipe_id) SELECT value >> 32, value & 4294967295 FROM json_each(?)",
+                    "INSERT INTO fc_stars (user_id, recipe_id) "
+                    "SELECT value >> 32, value & 4294967295 FROM json_each(?)",
                     [json.dumps(keys.tolist())],
                 )
 

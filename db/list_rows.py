@@ -128,7 +128,8 @@ class Writer:
                 write_rows(connection, spare_recipes, spare_recipes.c.keys(), part)
 
     def add_arrays(self, arrays: Mapping[str, Array]) -> None:
-        batch, size = [], 0
+        batch: list[tuple[int, str, int, bytes]] = []
+        size = 0
         for name, array in arrays.items():
             for part, data in enumerate(_npy_parts(array)):
                 if size >= lists.ARRAY_BYTES_PER_TRANSACTION:

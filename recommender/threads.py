@@ -33,7 +33,7 @@ def single_threaded_blas() -> AbstractContextManager[Any]:
 
 
 def in_parallel(work: Callable[[T], Result], tasks: Iterable[T]) -> Iterator[Result]:
-    """The results in order. The threads run only `MAX_AHEAD` tasks ahead of the caller, which bounds memory."""
+    """The results in order. The threads keep within `MAX_AHEAD` tasks of the caller, to bound memory."""
     cores = _cores()
     running: deque[Future[Result]] = deque()
     pool = ThreadPoolExecutor(cores)

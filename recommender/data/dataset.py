@@ -72,7 +72,7 @@ class History:
 
     @property
     def counts(self) -> Ints:
-        return np.diff(self.liked.indptr)
+        return np.asarray(np.diff(self.liked.indptr))
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class Period(Storable):
         """A weight for each star, which is 1 for the newest."""
         if half_life_days is None:
             return np.ones(len(times), np.float32)
-        return np.exp2(self.ages(times) / np.float32(-half_life_days))
+        return np.asarray(np.exp2(self.ages(times) / np.float32(-half_life_days)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,7 +180,7 @@ class Dataset:
     def trust(self) -> Floats:
         """How much each user's likes count. An account with little history costs nothing to fake."""
         trust = np.clip((self.activity - 0.85) / (TRUSTED_LIKES - 0.85), 0, 1) ** 2
-        return (trust / (trust.max(initial=0) or 1)).astype(np.float32)
+        return np.asarray(trust / (trust.max(initial=0) or 1), np.float32)
 
     @cached_property
     def latest(self) -> Floats:

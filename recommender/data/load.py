@@ -103,7 +103,7 @@ class Snapshot:
     def _dish_catalogue(self, dish_ids: Ints) -> Catalogue:
         """A dish is as old as its oldest recipe, and takes its ingredients from its first that has any."""
         of_recipes, dish_index = self.recipes.catalogue, self._dish_index[1]
-        unlisted = [not ingredients for ingredients in of_recipes.texts.ingredients]
+        unlisted = np.array([not ingredients for ingredients in of_recipes.texts.ingredients], bool)
         by_dish = np.lexsort((unlisted, dish_index))
         examples = by_dish[np.searchsorted(dish_index[by_dish], np.arange(len(dish_ids)))]
         published = np.full(len(dish_ids) + 1, np.inf)  # The spare last entry takes recipes with no dish.

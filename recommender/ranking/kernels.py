@@ -156,7 +156,7 @@ def pick(
         newcomer, newcomer_value = end, bar
         # The best new candidate is set aside, and gets its turn in one last round.
         for turn in range(first, end + uint64(1)):
-            at = turn if turn < end else newcomer
+            at = turn if turn < end else newcomer  # type: ignore[assignment]
             if at == end or scores[at] < bar:
                 continue
             item, score = uint32(items[at]), scores[at]
@@ -171,7 +171,7 @@ def pick(
                 continue
             if is_new[item] and turn < end:
                 if value > newcomer_value:
-                    newcomer, newcomer_value = at, value
+                    newcomer, newcomer_value = at, value  # type: ignore[assignment]
                 continue
 
             # The item takes an empty slot, or else that of the last item, or of the last in its full group.

@@ -35,6 +35,11 @@ class Lists:
     scored: Ints
     """How many slots of each row the model filled. The rest come from popularity."""
 
+    def first(self, top: int) -> "Lists":
+        cut = np.s_[:, :top]
+        scored = np.minimum(self.scored, top)
+        return Lists(self.items[cut], self.scores[cut], self.reasons[cut], self.because[cut], scored)
+
     @classmethod
     def joined(cls, parts: "Sequence[Lists]") -> "Lists":
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
@@ -97,7 +102,8 @@ class Recommender(Storable):
                 picks = self.reranker.pick(candidates, history, size, allowed, fallback, compiled=compiled)
             items, shown, scores = self.reranker.ordered(picks, unfiltered)
             is_scored = shown > -np.inf
-            reasons, because = np.full(items.shape, Reason.POPULAR, np.uint8), np.full_like(items, NO_ITEM)
+            reasons: Ints = np.full(items.shape, Reason.POPULAR, np.uint8)
+            because = np.full_like(items, NO_ITEM)
             if self.explainer is not None:
                 scored_items = np.where(is_scored, items, np.int32(NO_ITEM))
                 reasons, because = self.explainer.explain(
@@ -107,8 +113,7 @@ class Recommender(Storable):
             lists = Lists(items, shown, reasons, because, picks.scored)
             if self.reranker.new_links is not None:
                 self._add_new(lists, self.reranker.new_items(history, allowed, compiled=compiled))
-            columns = (column[:, : request.top] for column in (items, shown, reasons, because))
-            made.append(Lists(*columns, np.minimum(picks.scored, request.top)))
+            made.append(lists.first(request.top))
         return made
 
     @cached_property

@@ -28,7 +28,7 @@ MAX_SHARE_RATIO = 2.35
 """No item may be in a greater share of top tens than this many times the allowed overlap."""
 LEAN, NEWCOMER_LEAN, AWAY_LEAN = 0.22, 0.58, 0.2
 MAX_PRICE = 2.5
-PRICED_USERS, SHORTLIST, PRICE_ROUNDS = 3000, 60, 60
+PRICED_USERS, SHORTLIST, PRICE_ROUNDS = 3000, 50, 60
 MAX_VARIANTS = {"recipe": 2, "dish": 1}
 
 MAX_NEW_SHARE, MAX_NEW_LIKES_SHARE = 0.5, 0.2
@@ -57,7 +57,7 @@ def fit_reranker(scorer: Scorer, data: Dataset, variety: float, top: int, shortl
     if isinstance(scorer, Popularity):
         return reranker
     broken_diets, is_new = data.catalogue.text_features.broken_diets, _new_items(data)
-    breaks = np.unpackbits(broken_diets[:, None], axis=1, bitorder="little")
+    breaks = np.unpackbits(broken_diets.astype(np.uint8)[:, None], axis=1, bitorder="little")
     reranker = replace(
         reranker,
         appeal=as_float32(scorer.appeal - scorer.appeal.min(initial=0)),
@@ -110,7 +110,7 @@ def _priced(reranker: Reranker, data: Dataset, target: float, shortlist: Shortli
 
     It must hold among all users and among those who were active lately, who are the likeliest to look.
     """
-    users = np.flatnonzero(data.activity)
+    users: Ints = np.flatnonzero(data.activity)
     if target >= 1 or len(users) < 2:
         return reranker
     # The chance that someone returns grows with their likes, and falls with their time away.
@@ -119,34 +119,40 @@ def _priced(reranker: Reranker, data: Dataset, target: float, shortlist: Shortli
     weights = np.array([np.ones(len(users)), 1 - np.exp(-returning[users] / 4)])
 
     some = slice(None, None, 1 + len(users) // 1000)
-    overlap, shares = _overlap(
-        shortlist(reranker, users[some], FIRST_PAGE).items, weights[:, some], data.n_items
-    )
+    unlimited = shortlist(replace(reranker, group_limit=SHORTLIST), users[some], SHORTLIST)
+    overlap, shares = _overlap(unlimited.items[:, :FIRST_PAGE], weights[:, some], data.n_items)
     excess = max(overlap / target, shares.max() / (MAX_SHARE_RATIO * target))
     if excess <= 1:
         return reranker
+    # Prices change which variants of a dish get in, so rough ones are found before the real shortlists.
     strength = min(excess - 1, 1)
     reranker = replace(reranker, lean=LEAN * strength, away_lean=AWAY_LEAN * strength, period=data.period)
-    picks = shortlist(reranker, users, SHORTLIST)
-    return replace(reranker, prices=_prices(picks, weights, target, reranker.logarithmic, data.n_items))
+    leaning = replace(unlimited, values=unlimited.values - reranker.lean * reranker.appeal[unlimited.items])
+    reranker = replace(reranker, prices=_prices(leaning, weights[:, some], target, reranker))
+    return replace(reranker, prices=_prices(shortlist(reranker, users, SHORTLIST), weights, target, reranker))
 
 
-def _prices(picks: Picks, weights: Floats, target: float, logarithmic: bool, n_items: int) -> Floats:
+def _prices(picks: Picks, weights: Floats, target: float, picker: Reranker) -> Floats:
     """An item's price is in proportion to its share of the top tens, which is what it adds to the overlap.
 
-    Shares and prices depend on each other, so each round moves the prices part of the way.
+    Shares and prices depend on each other, so each round moves the prices part of the way. An item that is
+    still in too many lists pays a surcharge.
     """
     items, listed = np.unique_inverse(picks.items)
-    values = picks.values if logarithmic else np.log(np.maximum(picks.values, 1e-30))
+    logarithmic, n_items = picker.logarithmic, len(picker.prices)
+    if logarithmic:
+        values = picks.values + picker.prices[picks.items]
+    else:
+        values = np.log(np.maximum(picks.scores, 1e-30))
     values = np.where(picks.items == NO_ITEM, -np.inf, values).astype(np.float32)
     prices, surcharges, rate = *np.zeros((2, len(items)), np.float32), 1.0
     for turn in range(PRICE_ROUNDS):
+        step = 0.25 * (1 - turn / PRICE_ROUNDS) + 0.03
         net = values - (prices + surcharges)[listed]
         chosen = (net >= np.sort(net, axis=1)[:, [-FIRST_PAGE]]) & (picks.items != NO_ITEM)
         overlap, shares = _overlap(np.where(chosen, listed, NO_ITEM), weights, len(items))
         rate = min(rate * (overlap / target + 1e-9) ** 0.8, 100)
-        surcharges[:] = np.clip(surcharges + 0.5 * (shares - MAX_SHARE_RATIO * target), 0, MAX_PRICE)
-        step = 0.25 * (1 - turn / PRICE_ROUNDS) + 0.03
+        surcharges[:] = np.clip(surcharges + 3 * step * (shares - MAX_SHARE_RATIO * target), 0, MAX_PRICE)
         prices += step * (np.minimum(rate * shares, MAX_PRICE) - prices)
     prices += surcharges
     by_item = np.zeros(n_items + 1, np.float32)

@@ -149,7 +149,9 @@ def _history(
         times = np.append(times, np.where(seconds == 0, np.nan, days(seconds)))
     known, items = _places(item_ids, keys)
     zeros = np.zeros(len(items), np.int32)
-    own = merged(Stars(zeros, items, np.float32(zeros), np.float32(times[known]), liked[known]), level)
+    own = merged(
+        Stars(zeros, items, zeros.astype(np.float32), times[known].astype(np.float32), liked[known]), level
+    )
     seen, likes_only = (
         csr(np.ones(len(each)), each, np.array([0, len(each)]), len(item_ids))
         for each in (own.items, own.items[own.liked])

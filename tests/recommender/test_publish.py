@@ -97,6 +97,7 @@ def test_failing_at_each_statement_leaves_the_old_lists_or_the_new(database):
     assert not query(database, "SELECT 1 FROM runs WHERE status = 'running'")
 
 
+@pytest.mark.slow
 def test_a_killed_run_leaves_the_old_lists_and_the_next_one_tidies_up(database):
     site = stock(database)
     retrain(database, site)

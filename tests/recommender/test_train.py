@@ -259,14 +259,10 @@ def test_a_retrain_records_how_the_lists_that_it_replaces_did(database):
     )
     add_stars(database, [("u0", first), ("u1", "r0"), ("stranger", "r0")])
     execute(database, "UPDATE fc_stars SET stored_at = NULL")
-    later = f"external_id IN ('{first}', 'r0') AND id = recipe_id"
-    whose = (
-        "user_id IN (SELECT id FROM fc_users WHERE external_id IN ('u1', 'stranger') OR external_id = 'u0')"
-    )
-    execute(
-        database,
-        f"UPDATE fc_stars SET stored_at = 4e9 WHERE {whose} AND EXISTS (SELECT 1 FROM fc_recipes WHERE {later})",
-    )
+    for user, recipe in [("u0", first), ("u1", "r0"), ("stranger", "r0")]:
+        whose = f"user_id = (SELECT id FROM fc_users WHERE external_id = '{user}')"
+        which = f"recipe_id = (SELECT id FROM fc_recipes WHERE external_id = '{recipe}')"
+        execute(database, f"UPDATE fc_stars SET stored_at = 4e9 WHERE {whose} AND {which}")
     retrain(database, site, top=3)
     found = query(
         database, "SELECT level, model, users, hit_rate, popular_hit_rate FROM list_results ORDER BY level"

@@ -41,7 +41,7 @@ class Likes:
         """Above 0 if the item is liked by regulars, and below if it is liked by passers-by."""
         activity = np.log(np.maximum(self.data.activity, 1, dtype=np.float32))[self.users]
         weights = self.decay(YEAR)
-        usual = activity @ (weights * self.trust) / max(weights @ self.trust, 1e-9)
+        usual = activity @ (weights * self.trust) / max(float(weights @ self.trust), 1e-9)
         return self.by_item(weights * (activity - usual)) / (self.by_item(weights) + 2)
 
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from foodchi.recommender.arrays import NO_ITEM, Floats, Ints
 from foodchi.recommender.data.dataset import History
@@ -51,7 +52,7 @@ _NEGATIVE_POOLS = 64
 
 @dataclass(frozen=True, eq=False)
 class Ranker(Storable):
-    names: np.ndarray
+    names: NDArray[np.str_]
     weights: Floats
     """`USER_FEATURES` by `names`."""
 
@@ -197,7 +198,7 @@ def _pair_values(features: Features, history: History, rows: Ints, items: Ints) 
 
 
 def _loss(cases: TrainingSet, weights: Floats, top_weight: float) -> tuple[float, Floats]:
-    """The negative log-likelihood of the held-out likes, among all items and the hard ones, and its gradient."""
+    """The negative log-likelihood of the likes, among all items and the hard ones, and its gradient."""
     top_importance = top_weight * cases.top_importance
     by_user = cases.user_features @ weights
     scores = (cases.negatives @ by_user[:, :, None])[..., 0] + cases.offsets

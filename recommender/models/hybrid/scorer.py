@@ -201,7 +201,7 @@ class HybridScorer(Scorer):
         return Query(joined, profiles.sources, gains, profiles.bends, nominators)
 
     def lifts(self, query: Query, rows: Ints, likes: Ints, items: Ints) -> Floats:
-        """A like lifts an item through their topics and cuisine, and through each kind of link between the two."""
+        """A like lifts an item through their topics and cuisine, and through any link between the two."""
         features, weights = self.features, dict(zip(PAIR_FEATURES, self.weights[0], strict=True))
         topics = self._item_columns.split(self.vectors)["topics"]
         closeness = np.einsum("ij,ij->i", topics[likes], topics[items])

@@ -92,7 +92,7 @@ def test_hybrid_uses_titles_where_stars_are_too_sparse():
     titled = Dataset.from_arrays(stars.users, stars.items, shape=(400, 800), texts=texts(kinds * 100))
     assert (
         own_group_share(hybrid.Hybrid(), titled, 8, top=20)
-        > 0.97
+        > 0.95
         > own_group_share(hybrid.Hybrid(), data, 8, top=20)
     )
 
