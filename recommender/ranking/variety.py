@@ -20,13 +20,13 @@ from foodchi.recommender.ranking.products import nearest, top_entries
 from foodchi.recommender.ranking.rerank import FIRST_PAGE, Picks, Reranker, new_fits
 from foodchi.recommender.ranking.scorers import Popularity, Scorer
 
-MAX_OVERLAP = 0.112
+MAX_OVERLAP = 0.114
 """At the default variety, the share of a top ten that two users may have in common."""
 OVERLAP_ALLOWANCE = 10
 """Lists may always overlap this many times as much as people's own likes do, as they must on a small site."""
 MAX_SHARE_RATIO = 2.35
 """No item may be in a greater share of top tens than this many times the allowed overlap."""
-LEAN, NEWCOMER_LEAN, AWAY_LEAN = 0.22, 0.58, 0.2
+LEAN, NEWCOMER_LEAN, AWAY_LEAN = 0.3, 0.52, 0.15
 MAX_PRICE = 2.5
 PRICED_USERS, SHORTLIST, PRICE_ROUNDS = 3000, 50, 60
 MAX_VARIANTS = {"recipe": 2, "dish": 1}

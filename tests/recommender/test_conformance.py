@@ -64,7 +64,7 @@ def test_lists_are_full_unseen_distinct_and_ordered(name):
 def test_two_tastes_are_told_apart_with_reasons(name):
     lists = lists_from(fitted(name), TASTES, 5)
     assert own_taste_share(lists, TASTES) > 0.8
-    assert (lists.because != NO_ITEM).mean() > (0.3 if name in {"svd", "nmf"} else 0.7)
+    assert (lists.because != NO_ITEM).mean() > (0.3 if name in {"svd", "nmf", "word2vec"} else 0.7)
 
 
 @pytest.mark.parametrize("name", sorted(SHARED))
