@@ -143,7 +143,7 @@ class Ending:
 def summary(facts: Mapping[str, Any]) -> str:
     found = f"{counted(facts['new_recipes'], 'new recipe')} and {counted(facts['new_stars'], 'new star')}"
     share = facts["new_stars"] / max(facts["requests"], 1)
-    lines = [f"Read {counted(facts['pages'], 'page')} and found {found} ({share:.1f} a request)."]
+    lines = [f"Read {counted(facts['pages'], 'page')} and found {found} ({share:.1f} stars a request)."]
     lines += [remark.format(facts[name]) for name, remark in _REMARKS.items() if facts[name]]
     if facts["note"]:
         lines.append(facts["note"])

@@ -1,11 +1,12 @@
 """Starts a crawl's workers, replaces those that die or freeze, and stops them."""
 
 import logging
+import math
 import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection, wait
 
 from foodchi import pools
@@ -18,10 +19,12 @@ _MAX_SILENT_SECONDS = 60
 _MAX_DEATHS_WITHOUT_PROGRESS = 25
 
 
-def _work(pipe: Connection, job: Job) -> None:
+def _work(pipe: Connection) -> None:
     from foodchi.crawler.worker import work  # Scrapy is loaded only in the workers.
 
-    work(pipe, job)
+    with suppress(EOFError):
+        if isinstance(job := pipe.recv(), Job):  # Anything else is an order to stop.
+            work(pipe, job)
 
 
 @dataclass
@@ -29,22 +32,24 @@ class _Worker:
     child: pools.Child
     budget: int | None
     finished: bool = False
-    heard_at: float = field(default_factory=time.monotonic)
+    heard_at: float = math.inf  # It stays infinite until the worker has been given the job.
 
 
 class Supervisor:
-    """One worker starts alone and reads robots.txt. The others then start with what it read."""
+    """All workers load at once, but one reads robots.txt alone. The others then begin with what it read."""
 
     def __init__(self, job: Job) -> None:
         self._job = replace(job, worker=0)
         self._workers: dict[Connection, _Worker] = {}
-        self._unstarted = _shares(job.settings.max_pages, job.settings.workers) if job.database else [None]
         self._deaths = 0
         self._last_log = ""
 
     def reports(self) -> Iterator[Report]:
         """What the workers say, until all have finished. Yields at least once a second."""
-        self._start(self._unstarted.pop())
+        settings = self._job.settings
+        shares = _shares(settings.max_pages, settings.workers) if self._job.database else [None]
+        first, *waiting = map(self._start, shares)
+        self._give_job(first)
         while self._workers:
             for pipe in self._ready(0.25):
                 if not (report := self._receive(pipe)):
@@ -53,8 +58,8 @@ class Supervisor:
                     raise report.error
                 else:
                     yield report
-            while self._unstarted and self._job.robots:
-                self._start(self._unstarted.pop())
+            while waiting and (self._job.robots or len(self._workers) <= len(waiting)):
+                self._give_job(waiting.pop())
             self._kill_frozen()
             yield Report()
 
@@ -76,10 +81,15 @@ class Supervisor:
                 self._remove(pipe)
         return last
 
-    def _start(self, budget: int | None) -> None:
-        self._job = replace(self._job, budget=budget, worker=self._job.worker + 1)
-        child = pools.start(_work, self._job)
-        self._workers[child.pipe] = _Worker(child, budget)
+    def _start(self, budget: int | None) -> _Worker:
+        child = pools.start(_work)
+        return self._workers.setdefault(child.pipe, _Worker(child, budget))
+
+    def _give_job(self, worker: _Worker) -> None:
+        self._job = replace(self._job, budget=worker.budget, worker=self._job.worker + 1)
+        worker.heard_at = time.monotonic()
+        with suppress(OSError):  # If the worker has died, it is replaced.
+            worker.child.pipe.send(self._job)
 
     def _ready(self, seconds: float) -> list[Connection]:
         ready = wait(list(self._workers), seconds)
@@ -120,7 +130,7 @@ class Supervisor:
         if self._deaths > _MAX_DEATHS_WITHOUT_PROGRESS:
             raise FoodchiError("Workers keep dying before they store a page. Check this machine's memory.")
         log.warning("Worker %s ended unasked; starting another", worker.child.process.pid)
-        self._start(worker.budget)
+        self._give_job(self._start(worker.budget))
 
     def _kill_frozen(self) -> None:
         """On SQLite a frozen worker could keep the write lock from everyone. A check holds no lock."""

@@ -14,6 +14,7 @@ from foodchi.crawler.frontier.sync import SyncRequest
 from foodchi.crawler.items import SETTLED, Lease, PageItem, Status, Visit
 from foodchi.crawler.middlewares.base import Disallowed, Fetch, NotSent
 from foodchi.crawler.middlewares.pool import ProxyPool
+from foodchi.crawler.origins import is_sitemap
 from foodchi.crawler.proxies import DIRECT
 from foodchi.crawler.reports import Job, Report, Trouble
 from foodchi.crawler.robots import Robots
@@ -75,9 +76,9 @@ class SiteSpider(Spider):
             headers = {**self.origins.site.headers, **parsing.conditions(lease.snapshot)}
             meta = {"foodchi": Fetch(lease, slot)}
             self.in_engine[lease.address.url] = lease
-            request = Request(
-                url, self.parse, errback=self.failed, headers=headers, meta=meta, dont_filter=True
-            )
+            request = Request(url, self.parse, errback=self.failed, headers=headers, meta=meta)
+            # A sitemap goes first, since other workers may be waiting for the pages that it names.
+            request.dont_filter, request.priority = True, int(is_sitemap(lease.address.kind))
             self.crawler.engine.crawl(request)
 
     async def parse(self, response: Response) -> list[PageItem]:

@@ -15,6 +15,7 @@ from foodchi.crawler.frontier.sync import BOOKING_SECONDS, FrontierClient, SyncR
 from foodchi.crawler.items import SETTLED, Lease, PageItem, Status, Visit
 from foodchi.crawler.middlewares.base import PROBE
 from foodchi.crawler.middlewares.throttle import UNLIMITED_DELAY
+from foodchi.crawler.origins import is_sitemap
 from foodchi.crawler.reports import Job, Report, Trouble
 from foodchi.crawler.spiders.base import SiteSpider, Supervisor
 from foodchi.db.engine import Database
@@ -73,7 +74,7 @@ class FrontierSpider(SiteSpider):
         if not self._held.pop(url, None):
             return False
         self.outbox.visits.append(visit)
-        running_dry = len(self._held) <= self.job.settings.concurrency
+        running_dry = len(self._held) <= self.job.settings.concurrency or is_sitemap(visit.address.kind)
         if (running_dry and visit.status is not Status.RETURNED) or self.outbox.bans:
             self._news.set()
         return True
@@ -97,7 +98,9 @@ class FrontierSpider(SiteSpider):
                     return "finished"
                 self._explain_idleness(reply)
             if reply.all_queued or self._searching:
-                pause = min(max(reply.next_slot - BOOKING_SECONDS / 2, _USUAL_PAUSE), _MAX_PAUSE)
+                # Large transactions cost less for each page, so a worker that has plenty to do waits longer.
+                usual = _USUAL_PAUSE * (2 if len(self._held) > self.job.settings.concurrency else 1)
+                pause = min(max(reply.next_slot - BOOKING_SECONDS / 2, usual), _MAX_PAUSE)
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._news.wait(), pause)
             await asyncio.sleep(_MIN_PAUSE)
