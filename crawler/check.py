@@ -34,7 +34,7 @@ class Finding(NamedTuple):
 
 
 @dataclass
-class Result:
+class CheckResult:
     findings: list[Finding]
     verdict: str
     cause: str | None = None  # Why a crawl would stop early, if it would.
@@ -42,7 +42,7 @@ class Result:
 
 def result(
     robots: Robots, problems: Mapping[str, Trouble], pool: ProxyPool, visits: Sequence[Visit]
-) -> Result:
+) -> CheckResult:
     """`problems` has what went wrong with each host's robots.txt."""
     site = robots.origins.site
     unreached = [kind for kind in site.kinds if all(kind != visit.address.kind for visit in visits)]
@@ -56,10 +56,10 @@ def result(
     has_recipes = any(visit.page.recipes for visit in visits) and not site.needs_stars
     if not (has_stars or has_recipes) or any(visit.drifted and visit.address.list_id for visit in visits):
         cause, reason = _obstacle(robots, problems, visits)
-        return Result(findings, f"A crawl would stop: {reason}.", cause)
+        return CheckResult(findings, f"A crawl would stop: {reason}.", cause)
     caveat = " despite the failures above" if any(found.result == FAILED for found in findings) else ""
     pace = f"reading up to {86400 / robots.delay:,.0f} pages a day"
-    return Result(findings, f"A crawl would get {'stars' if has_stars else 'recipes'}{caveat}, {pace}.")
+    return CheckResult(findings, f"A crawl would get {'stars' if has_stars else 'recipes'}{caveat}, {pace}.")
 
 
 def _rules(root: str, robots: Robots, problems: Mapping[str, Trouble]) -> Finding:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from foodchi.crawler.sites.base import Address, Page, Recipe, Star, User
 
 
-class Snapshot(NamedTuple):
+class PageSnapshot(NamedTuple):
     """What a page said when it was read. It still holds when the site answers "not modified"."""
 
     etag: str | None = None
@@ -28,7 +28,7 @@ class Lease(NamedTuple):
     blocks: int = 0
     error: str | None = None
     fetched_at: float | None = None
-    snapshot: Snapshot = Snapshot()
+    snapshot: PageSnapshot = PageSnapshot()
 
 
 class Status(Enum):
@@ -57,7 +57,7 @@ class Visit:
     error: str | None = None
     page: Page = field(default_factory=Page)
     links: Links = field(default_factory=dict)
-    snapshot: Snapshot = field(default_factory=Snapshot)
+    snapshot: PageSnapshot = field(default_factory=PageSnapshot)
     body: bytes = b""
     drifted: str | None = None  # The selector that no longer matches.
     recipe_gone: bool = False  # The recipe whose page this is no longer exists.

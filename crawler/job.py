@@ -10,7 +10,7 @@ from typing import Any
 
 from foodchi import progress
 from foodchi.crawler import ending
-from foodchi.crawler.check import Result
+from foodchi.crawler.check import CheckResult
 from foodchi.crawler.drift import LayoutChanged
 from foodchi.crawler.frontier import stats
 from foodchi.crawler.frontier.queue import MIN_INTERVAL, locked
@@ -47,12 +47,12 @@ def prepare(site: str, settings: CrawlSettings, scrapy: Mapping[str, Any] | None
     return Job(site, settings, overrides, ProxySource(settings.proxies, origins.roots[0]))
 
 
-def check(job: Job) -> Result:
+def check(job: Job) -> CheckResult:
     supervisor, requests = Supervisor(job), 0
     try:
         with progress.task(f"Checking {job.origins.site.name}") as task:
             for report in supervisor.reports():
-                if isinstance(report.check_result, Result):
+                if isinstance(report.check_result, CheckResult):
                     return report.check_result
                 requests += report.tally["requests"]
                 task.update(note=f"{requests} requests so far")

@@ -15,7 +15,7 @@ from foodchi.etl.settings import EtlSettings
 
 
 @dataclass(frozen=True)
-class Summary:
+class EtlSummary:
     site: str
     mapped: int
     """Titles read in this run."""
@@ -38,7 +38,7 @@ class Summary:
 
 def run_etl(
     database: Database, site: Site, full: bool = False, settings: EtlSettings | None = None
-) -> Summary:
+) -> EtlSummary:
     """Map what is new, or with `full` everything. Both leave the same rows."""
     with runs.record(database, "etl", site.name) as run, ThreadPoolExecutor(1) as background:
         with database.read() as connection:
@@ -53,7 +53,7 @@ def run_etl(
             counts = popularity.recount(connection, site, liked)
             if outcome.changed >= BATCH:
                 bulk.refresh_statistics(connection, dish_popularity)
-        summary = Summary(site.name, *outcome, *counts, read_ingredients(database, site, full=full))
+        summary = EtlSummary(site.name, *outcome, *counts, read_ingredients(database, site, full=full))
         run.detail, run.facts = str(summary).partition(": ")[2], asdict(summary)
     return summary
 

@@ -26,7 +26,7 @@ _COLUMNS = [column.name for column in recipe_dishes.c]
 _WITH_MAPPING = recipes.outerjoin(recipe_dishes, recipe_dishes.c.recipe_id == recipes.c.id)
 
 
-class Outcome(NamedTuple):
+class MappingCounts(NamedTuple):
     read: int
     """Recipes whose title was mapped."""
     changed: int
@@ -35,7 +35,7 @@ class Outcome(NamedTuple):
     """Those of them whose title is neither Chinese nor English."""
 
 
-def map_titles(database: Database, site: Site, rules: Rules, *, full: bool = False) -> Outcome:
+def map_titles(database: Database, site: Site, rules: Rules, *, full: bool = False) -> MappingCounts:
     """Map new and retitled recipes; or all, if asked or if the rules have changed since the last run."""
     fingerprint = rules.fingerprint()
     of_site = mapping_rules.c.site_id == site.id
@@ -46,7 +46,7 @@ def map_titles(database: Database, site: Site, rules: Rules, *, full: bool = Fal
         # If this run is cut short, the next starts again, even under the old rules.
         with database.write() as connection:
             connection.execute(mapping_rules.delete().where(of_site))
-    outcome = _map(database, site, rules, due) if due else Outcome(0, 0, 0)
+    outcome = _map(database, site, rules, due) if due else MappingCounts(0, 0, 0)
     if full:
         with database.write() as connection:
             row = insert(connection, mapping_rules).values(site_id=site.id, fingerprint=fingerprint)
@@ -63,7 +63,7 @@ def _due(connection: sa.Connection, site: Site, full: bool) -> list[int]:
     return list(np.sort(ids).tolist())
 
 
-def _map(database: Database, site: Site, rules: Rules, due: list[int]) -> Outcome:
+def _map(database: Database, site: Site, rules: Rules, due: list[int]) -> MappingCounts:
     waiting: deque[tuple[list[int], Titles]] = deque()
 
     def batches() -> Iterator[Titles]:
@@ -90,7 +90,7 @@ def _map(database: Database, site: Site, rules: Rules, due: list[int]) -> Outcom
                 changed += _write(connection, recipe_ids, rows)
             foreign += mapped.methods.count(OTHER_LANGUAGE)
             task.advance(len(titles))
-    return Outcome(len(due), changed, foreign)
+    return MappingCounts(len(due), changed, foreign)
 
 
 def _write(connection: sa.Connection, recipe_ids: list[int], rows: Iterable[tuple[Any, ...]]) -> int:

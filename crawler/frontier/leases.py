@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from foodchi.crawler.frontier import discovery
 from foodchi.crawler.frontier.queue import INSIDE_LIST, MAX_INTERVAL, MIN_INTERVAL, Frontier
-from foodchi.crawler.items import SETTLED, Lease, Snapshot, Status, Visit
+from foodchi.crawler.items import SETTLED, Lease, PageSnapshot, Status, Visit
 from foodchi.crawler.origins import is_sitemap
 from foodchi.crawler.reports import Job
 from foodchi.db.batch import batched, update_from
@@ -26,7 +26,7 @@ _MAX_WAIT = 16  # In units of `retry_wait`.
 _MAX_QUERIES = 200
 
 _DUE = (
-    sa.select(*pages.c[("id", "url", "kind", "state", *Lease._fields[3:-1], *Snapshot._fields)])
+    sa.select(*pages.c[("id", "url", "kind", "state", *Lease._fields[3:-1], *PageSnapshot._fields)])
     .filter_by(site_id=sa.bindparam("site"), state=sa.bindparam("state"), kind=sa.bindparam("kind"))
     .where(pages.c.due_at <= sa.bindparam("now"))
     .order_by(pages.c.recrawl_interval, pages.c.due_at)
@@ -113,7 +113,7 @@ class Leases:
         for row in rows:
             if self._allows(row.url) and (address := self._origins.locate(row.url)):
                 address = address._replace(url=row.url, kind=row.kind)
-                leases.append(Lease._make([address, row.id, token, *row[4:-5], Snapshot(*row[-5:])]))
+                leases.append(Lease._make([address, row.id, token, *row[4:-5], PageSnapshot(*row[-5:])]))
                 frontier.moved(row.kind, row.state, State.LEASED)
             else:
                 forbidden.append(row)

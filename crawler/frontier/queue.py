@@ -15,7 +15,7 @@ from foodchi.db.dialect import insert, now
 from foodchi.db.engine import Database
 from foodchi.db.sites import Site
 from foodchi.db.tables.crawl import State, crawl_sites, page_counts, pages
-from foodchi.db.writing.writer import Writer
+from foodchi.db.writing.writer import SiteWriter
 
 # The values of a page's `recrawl_interval`. Each step from MIN_INTERVAL up doubles the time between visits.
 NEXT_IN_LIST = -1  # A pass over its list is waiting for this page.
@@ -56,7 +56,7 @@ class Frontier:
         self.connection = connection
         self.site = site
         # This takes the lock that imports and `forget` also take first, which avoids a deadlock.
-        self.writer = Writer(connection, site)
+        self.writer = SiteWriter(connection, site)
         if not (row := lock_site(connection, site)):
             first_row = insert(connection, crawl_sites).values(site_id=site.id)
             connection.execute(first_row.on_conflict_do_nothing())

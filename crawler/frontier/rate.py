@@ -35,7 +35,7 @@ class Ban(NamedTuple):
     retry_after: float | None
 
 
-class Slots:
+class RateSlots:
     """Books the times at which requests may leave, and gives them on this machine's monotonic clock."""
 
     def __init__(self, frontier: Frontier, delay: float) -> None:

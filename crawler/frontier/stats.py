@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from foodchi.crawler.frontier.queue import Frontier
-from foodchi.crawler.middlewares.pool import Health
+from foodchi.crawler.middlewares.pool import ProxyHealth
 from foodchi.db.batch import batched, insert_from
 from foodchi.db.tables.crawl import cooldowns, hours, proxies
 
@@ -17,7 +17,7 @@ _LATEST = {"state": str, "latency": float, "last_error": str}
 _MAX_UNUSED_SECONDS = 7 * 86400
 
 
-def record(frontier: Frontier, tally: Counter[str], health: Mapping[str, Health]) -> None:
+def record(frontier: Frontier, tally: Counter[str], health: Mapping[str, ProxyHealth]) -> None:
     site_id, now = frontier.site.id, frontier.now
     if any(counts := [tally[name] for name in _HOURLY]):
         _add_to_hour(frontier.connection, [(site_id, int(now // 3600 * 3600), *counts)])

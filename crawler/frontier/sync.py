@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from foodchi.crawler.frontier import discovery, recrawl, stats
 from foodchi.crawler.frontier.leases import Leases
 from foodchi.crawler.frontier.queue import Frontier, locked
-from foodchi.crawler.frontier.rate import Ban, CooldownEnds, Cooldowns, Slots, adjust_slowdown
+from foodchi.crawler.frontier.rate import Ban, CooldownEnds, Cooldowns, RateSlots, adjust_slowdown
 from foodchi.crawler.items import SETTLED, Lease, Status, Visit
-from foodchi.crawler.middlewares.pool import Health
+from foodchi.crawler.middlewares.pool import ProxyHealth
 from foodchi.crawler.pipelines.batch import PageBatch
 from foodchi.crawler.pipelines.pagination import PagerSampler
 from foodchi.crawler.reports import Job
@@ -33,7 +33,7 @@ class SyncRequest:
     successes: set[tuple[str, str]] = field(default_factory=set)  # Proxies, with the kinds that they brought.
     requests: int = 0
     cache_hits: int = 0
-    health: dict[str, Health] = field(default_factory=dict)
+    health: dict[str, ProxyHealth] = field(default_factory=dict)
     held: list[Lease] = field(default_factory=list)
     kinds: list[str] = field(default_factory=list)  # The kinds that the worker can fetch, best first.
     wanted: int = 0
@@ -66,7 +66,7 @@ class FrontierClient:
     def book(self) -> float:
         """Book the time for one request that did not get one with a lease."""
         with locked(self._database, self._job.site) as frontier:
-            return Slots(frontier, self.robots.delay).book()
+            return RateSlots(frontier, self.robots.delay).book()
 
     def sync(self, request: SyncRequest) -> SyncReply:
         robots = self.robots
@@ -83,7 +83,7 @@ class FrontierClient:
                 self._next_renewal = time.monotonic() + self._job.settings.lease.total_seconds() / 4
             all_due = bool(robots.texts) and (not time_to_recrawl or self._mark_due(frontier, robots))
             all_queued = all_due and discovery.queue_known_recipes(frontier, self._job.origins)
-            slots, banned = Slots(frontier, robots.delay), cooldowns.banned_kinds()
+            slots, banned = RateSlots(frontier, robots.delay), cooldowns.banned_kinds()
             # A page from the HTTP cache used no slot, so another is leased, which books one if it must.
             free = slots.free_within(BOOKING_SECONDS)
             count = min(request.wanted, free + request.cache_hits)

@@ -25,7 +25,7 @@ _SMOOTHING = 0.3
 
 
 @dataclass
-class Health:
+class ProxyHealth:
     """The counts are those since the last report."""
 
     state: str = "untried"
@@ -52,7 +52,7 @@ class ProxyPool:
         self._unreported: set[str] = set()
         self._next_reset = 0.0
         self.proxies: dict[str, Proxy] = {}
-        self.health: dict[str, Health] = {}
+        self.health: dict[str, ProxyHealth] = {}
         self.setbacks: Counter[str] = Counter()  # Each proxy's bans and failures.
         self.use(proxies)
 
@@ -60,7 +60,7 @@ class ProxyPool:
         """Change the proxies, keeping what is known of those that stay."""
         kept = {proxy.name for proxy in proxies if self.proxies.get(proxy.name) == proxy}
         self.proxies = {proxy.name: proxy for proxy in proxies}
-        self.health = {name: self.health[name] if name in kept else Health() for name in self.proxies}
+        self.health = {name: self.health[name] if name in kept else ProxyHealth() for name in self.proxies}
         self._unreported &= kept
         backoff = partial(exp_backoff_full_jitter, base=4 * self._retry_wait, cap=_MAX_DEAD_SECONDS)
         # The library times the dead. It is given only names, since it logs them and ignores logins.
@@ -140,7 +140,7 @@ class ProxyPool:
         names = [proxy.name] if proxy else self.proxies
         return max(0.0, min(self._cooldown_end(name, kind) for name in names) - time.monotonic())
 
-    def report(self) -> dict[str, Health]:
+    def report(self) -> dict[str, ProxyHealth]:
         """The proxies that were used since the last report."""
         used = {name: self.health[name] for name in self._unreported}
         self.health |= {name: replace(old, answers=0, blocks=0, failures=0) for name, old in used.items()}
@@ -159,7 +159,7 @@ class ProxyPool:
     def _cooldown_end(self, name: str, kind: str) -> float:
         return max(self._cooldowns.get(key, 0) for key in ((name, EVERY), (name, kind), (EVERY, kind)))
 
-    def _record(self, proxy: Proxy, state: str, error: str | None) -> Health | None:
+    def _record(self, proxy: Proxy, state: str, error: str | None) -> ProxyHealth | None:
         if self.proxies.get(proxy.name) != proxy:  # It has left the file.
             return None
         health = self.health[proxy.name]

@@ -13,7 +13,7 @@ from foodchi.crawler.frontier.queue import Frontier
 from foodchi.crawler.items import Status, Visit
 from foodchi.crawler.origins import is_sitemap
 from foodchi.crawler.pipelines import deletions
-from foodchi.crawler.pipelines.pagination import ListState, PagerSampler, Step
+from foodchi.crawler.pipelines.pagination import ListState, PagerSampler, PagerStep
 from foodchi.crawler.reports import Job
 from foodchi.crawler.sites.base import Address
 from foodchi.db.batch import among, batched, insert_from, update_from
@@ -81,15 +81,15 @@ class PageBatch:
         address, settings = visit.address, self._job.settings
         step, visit = state.step(visit, sampler, settings.max_list_pages)
         self._complete.pop(state.id, None)  # A new pass may begin in the batch in which the old one ends.
-        following = step is Step.NEXT_PAGE and self._job.origins.list_page(
+        following = step is PagerStep.NEXT_PAGE and self._job.origins.list_page(
             address.list_id or "", address.page + 1
         )
         if following:
             self._next_pages[following] = state.id
-        elif step is Step.CUT and not settings.allow_removals:
+        elif step is PagerStep.CUT and not settings.allow_removals:
             self._cut[state.id] = address.page
             state.abandon()
-        elif step is not Step.NOTHING:
+        elif step is not PagerStep.NOTHING:
             self._complete[state.id] = state
         return visit
 

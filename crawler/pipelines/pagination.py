@@ -16,7 +16,7 @@ _MAX_EMPTY_PAGES = 3
 _FIRST_LOOKS, _LOOK_EVERY = 3, 50
 
 
-class Step(Enum):
+class PagerStep(Enum):
     NEXT_PAGE = auto()
     END = auto()
     CUT = auto()  # The page is gone, though it was there last time and the page before still links to it.
@@ -54,27 +54,29 @@ class ListState:
     trail: list[str] = field(default_factory=list)
     pager: str | None = None
 
-    def step(self, visit: Visit, sampler: PagerSampler, max_pages: int) -> tuple[Step, Visit]:
+    def step(self, visit: Visit, sampler: PagerSampler, max_pages: int) -> tuple[PagerStep, Visit]:
         """Take in a page. Returns what follows it, and the visit as the rest of its list shows it to be."""
         number, snapshot = visit.address.page, visit.snapshot
         if number == 1:
             self.abandon()
         if number != len(self.trail) + 1:
-            return Step.NOTHING, visit
+            return PagerStep.NOTHING, visit
         promised, unannounced = self.pager == Pager.NEXT, self.pager == Pager.ABSENT
         if visit.status is Status.GONE:
-            return Step.CUT if promised and self.length >= number else Step.END, replace(
+            return PagerStep.CUT if promised and self.length >= number else PagerStep.END, replace(
                 visit, cuts_list=promised
             )
         mark = snapshot.digest if snapshot.stars and snapshot.digest else _EMPTY
         if mark != _EMPTY and mark in self.trail:
             if unannounced:  # Some sites repeat a list's last page past its end.
-                return Step.END, replace(visit, page=Page())
-            return Step.NOTHING, Visit(visit.lease, Status.FAILED, "the pager loops")
+                return PagerStep.END, replace(visit, page=Page())
+            return PagerStep.NOTHING, Visit(visit.lease, Status.FAILED, "the pager loops")
         if promised and _is_blank(visit):
-            return Step.NOTHING, Visit(visit.lease, Status.ERROR, "blank, though the page before links to it")
+            return PagerStep.NOTHING, Visit(
+                visit.lease, Status.ERROR, "blank, though the page before links to it"
+            )
         if number > max_pages:
-            return Step.NOTHING, Visit(
+            return PagerStep.NOTHING, Visit(
                 visit.lease, Status.FAILED, f"the list has more than {max_pages:,} pages"
             )
         if unannounced and mark != _EMPTY:
@@ -84,7 +86,9 @@ class ListState:
         if mark != _EMPTY or number == 1 or snapshot.pager == Pager.NEXT:
             self.trail.append(mark)
         self.pager = snapshot.pager
-        return Step.NEXT_PAGE if self._may_go_on(number, snapshot.stars, sampler) else Step.END, visit
+        return PagerStep.NEXT_PAGE if self._may_go_on(
+            number, snapshot.stars, sampler
+        ) else PagerStep.END, visit
 
     def complete(self) -> None:
         self.passes, self.length = self.passes + 1, len(self.trail)

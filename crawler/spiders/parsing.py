@@ -12,7 +12,7 @@ import aiohttp
 from scrapy import exceptions
 from scrapy.http import Response
 
-from foodchi.crawler.items import Lease, Links, Snapshot, Status, Visit
+from foodchi.crawler.items import Lease, Links, PageSnapshot, Status, Visit
 from foodchi.crawler.middlewares.base import Offsite
 from foodchi.crawler.origins import Origins
 from foodchi.crawler.settings import CrawlSettings
@@ -30,7 +30,7 @@ class Blame(Enum):
     EITHER = auto()
 
 
-def conditions(snapshot: Snapshot) -> dict[str, str]:
+def conditions(snapshot: PageSnapshot) -> dict[str, str]:
     """The headers that let the site answer "not modified"."""
     if snapshot.etag:
         return {"If-None-Match": snapshot.etag}
@@ -137,7 +137,7 @@ def _parsed(origins: Origins, lease: Lease, response: Response) -> Visit:
     etag, modified = (_echoable(_header(response, name)) for name in ("ETag", "Last-Modified"))
     if modified == _header(response, "Date"):  # The page could change again within this very second.
         modified = None
-    snapshot = Snapshot(etag, modified, digest, page.pager, len(page.stars))
+    snapshot = PageSnapshot(etag, modified, digest, page.pager, len(page.stars))
     return Visit(lease, Status.READ, page=page, links=links, snapshot=snapshot, body=response.body)
 
 

@@ -66,7 +66,7 @@ class Slots:
         self._table = table
         item = number_at(table.c.item_ids, ranks.c.rank, versions.c.id_width)
         every = sa.select(ranks.c.rank).where(ranks.c.rank <= table.c.size).correlate_except(ranks)
-        kept: sa.SelectBase[Any]
+        kept: sa.SelectBase
         if level == "recipe":
             kept = every.where(_is_available(item))
             if unstarred:

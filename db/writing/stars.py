@@ -30,7 +30,7 @@ _MAX_ROWS_PER_UPDATE = 50_000
 _NEVER, _JUST_NOW = -1, 2**62
 
 
-class State(IntEnum):
+class StarState(IntEnum):
     STARRED = 0
     DISLIKED = 1
     REMOVED = 2
@@ -39,7 +39,7 @@ class State(IntEnum):
 
 
 @dataclass
-class Stars:
+class StarRows:
     """Aligned arrays, with our own ids. A rating or a time of 0 means that there is none."""
 
     user: Integers
@@ -62,7 +62,7 @@ class Stars:
     def __getitem__(self, rows: NDArray[Any]) -> Self:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
-    def followed_by(self, other: "Stars") -> Self:
+    def followed_by(self, other: "StarRows") -> Self:
         names = [field.name for field in fields(self)]
         return type(self)(*(np.concatenate([getattr(self, name), getattr(other, name)]) for name in names))
 
@@ -80,7 +80,7 @@ class StarChanges:
             setattr(self, field.name, getattr(self, field.name) + getattr(other, field.name))
 
 
-def latest(rows: Stars) -> Stars:
+def latest(rows: StarRows) -> StarRows:
     """The winning row for each user and recipe, in the order of the table's key."""
     key = _key(rows, rows.recipe.max(initial=0))
     order = np.argsort(key)
@@ -89,14 +89,16 @@ def latest(rows: Stars) -> Stars:
         is_repeated = ~is_last | np.roll(~is_last, 1)
         rivals = order[is_repeated]
         # In a log with no dates, a star that follows its removal must win.
-        rank = _precedence(rows[rivals]) if rows.starred_at.any() else rows.state[rivals] != State.UNREADABLE
+        rank = (
+            _precedence(rows[rivals]) if rows.starred_at.any() else rows.state[rivals] != StarState.UNREADABLE
+        )
         order[is_repeated] = rivals[np.lexsort((rivals, rank, key[rivals]))]
     return rows[order[is_last]]
 
 
 def merge(
     connection: sa.Connection,
-    rows: Stars,
+    rows: StarRows,
     *,
     imported: bool,
     lacking: Collection[str],
@@ -112,7 +114,7 @@ def merge(
     keys, old_keys = _key(rows, last_recipe), _key(old, last_recipe)
     place = np.searchsorted(old_keys, keys)
     found = np.append(old_keys, -1)[place] == keys
-    readable = rows.state != State.UNREADABLE
+    readable = rows.state != StarState.UNREADABLE
 
     is_new = ~found & readable
     changes = _insert(connection, rows if is_new.all() else rows[is_new], imported)
@@ -121,11 +123,11 @@ def merge(
         new, rival, is_snapshot = rows[found & readable], old[matched], snapshot_of is not None
         changes.add(_update(connection, new, rival, imported & ~was_imported[matched], lacking, is_snapshot))
     if snapshot_of is not None:
-        is_missing = was_imported & (old.state != State.REMOVED)
+        is_missing = was_imported & (old.state != StarState.REMOVED)
         is_missing[place[found]] = False
         # With no date left, the removal gives way to any row that brings the star back.
-        missing = Stars.of(old.user[is_missing], old.recipe[is_missing])
-        missing.state = np.full(len(missing), State.REMOVED)
+        missing = StarRows.of(old.user[is_missing], old.recipe[is_missing])
+        missing.state = np.full(len(missing), StarState.REMOVED)
         _overwrite(connection, missing, np.ones(len(missing), np.bool_))
         changes.removed += len(missing)
     return changes
@@ -161,30 +163,30 @@ def adding(connection: sa.Connection, count: int) -> Iterator[None]:
         connection.exec_driver_sql(f"PRAGMA cache_size = {usual}")
 
 
-def _key(rows: Stars, last_recipe: int) -> Integers:
+def _key(rows: StarRows, last_recipe: int) -> Integers:
     return rows.user * (last_recipe + 1) + rows.recipe
 
 
-def _precedence(rows: Stars) -> Integers:
-    undated_removal = (rows.state == State.REMOVED) & (rows.starred_at == 0)
+def _precedence(rows: StarRows) -> Integers:
+    undated_removal = (rows.state == StarState.REMOVED) & (rows.starred_at == 0)
     return np.where(
-        rows.state == State.UNREADABLE, _NEVER, np.where(undated_removal, _JUST_NOW, rows.starred_at)
+        rows.state == StarState.UNREADABLE, _NEVER, np.where(undated_removal, _JUST_NOW, rows.starred_at)
     )
 
 
-def _insert(connection: sa.Connection, rows: Stars, imported: bool) -> StarChanges:
+def _insert(connection: sa.Connection, rows: StarRows, imported: bool) -> StarChanges:
     if not len(rows):
         return StarChanges()
     clock = connection.execute(_CLOCK).scalar_one()
     # A removal of an unknown star is kept too, so that an older row cannot add that star later.
-    is_removed = rows.state == State.REMOVED
+    is_removed = rows.state == StarState.REMOVED
     columns: dict[str, NDArray[Any]] = {
         "user_id": rows.user,
         "recipe_id": rows.recipe,
         "rating": rows.rating,
         "starred_at": rows.starred_at,
         "first_seen_at": rows.first_seen_at,
-        "disliked": rows.state == State.DISLIKED,
+        "disliked": rows.state == StarState.DISLIKED,
         "removed_at": is_removed * int(clock),
     }
     bulk.write_numbers(connection, stars, columns, {"imported": imported, "stored_at": clock})
@@ -193,13 +195,13 @@ def _insert(connection: sa.Connection, rows: Stars, imported: bool) -> StarChang
 
 def _update(
     connection: sa.Connection,
-    new: Stars,
-    old: Stars,
+    new: StarRows,
+    old: StarRows,
     first_imported: NDArray[np.bool_],
     lacking: Collection[str],
     is_snapshot: bool,
 ) -> StarChanges:
-    was_removed = old.state == State.REMOVED
+    was_removed = old.state == StarState.REMOVED
     wins = is_snapshot | (_precedence(new) >= old.starred_at) | (was_removed & (new.starred_at == 0))
     if "rating" in lacking:
         new.rating = np.where((new.rating == 0) & ~was_removed, old.rating, new.rating)
@@ -210,7 +212,7 @@ def _update(
     _overwrite(connection, new[differs], first_imported[differs])
     only_flagged = first_imported & ~differs
     _overwrite(connection, old[only_flagged], first_imported[only_flagged])
-    is_removed = new.state == State.REMOVED
+    is_removed = new.state == StarState.REMOVED
     return StarChanges(
         added=int((differs & was_removed & ~is_removed).sum()),
         changed=int((differs & ~was_removed & ~is_removed).sum()),
@@ -220,7 +222,9 @@ def _update(
 
 
 _CLOCK = sa.select(now())
-_STATE = sa.case((~is_starred, State.REMOVED.value), (stars.c.disliked, State.DISLIKED.value), else_=0)
+_STATE = sa.case(
+    (~is_starred, StarState.REMOVED.value), (stars.c.disliked, StarState.DISLIKED.value), else_=0
+)
 # Each column costs as much to read as any other, so the two flags travel with the recipe's id.
 _STORED = sa.select(
     stars.c.user_id,
@@ -230,7 +234,9 @@ _STORED = sa.select(
 )
 
 
-def _read(connection: sa.Connection, rows: Stars, users: Integers | None) -> tuple[Stars, NDArray[np.bool_]]:
+def _read(
+    connection: sa.Connection, rows: StarRows, users: Integers | None
+) -> tuple[StarRows, NDArray[np.bool_]]:
     """The stored stars that `rows` may meet, or all of `users`, in key order, and which were imported."""
     if users is None and len(rows) <= _MAX_ROWS_LOOKED_UP:
         found = _look_up(connection, np.column_stack([rows.user, rows.recipe]).tolist())
@@ -239,7 +245,7 @@ def _read(connection: sa.Connection, rows: Stars, users: Integers | None) -> tup
         wanted = rows.user[np.diff(rows.user, prepend=-1) != 0] if users is None else np.sort(users)
         of_users = _STORED.where(among(stars.c.user_id, wanted.tolist()))
         user, flagged, rating, starred_at = bulk.read_integers(connection, of_users)
-    old = Stars.of(
+    old = StarRows.of(
         user, flagged >> 3, rating=rating / _RATING_STEPS, starred_at=starred_at, state=flagged >> 1 & 3
     )
     order = np.argsort(_key(old, old.recipe.max(initial=0)), kind="stable")
@@ -251,7 +257,7 @@ def _look_up(_: sa.Connection, given: sa.Subquery) -> Any:
     return _STORED.where(stars.c.user_id == given.c.user_id, stars.c.recipe_id == given.c.recipe_id)
 
 
-def _overwrite(connection: sa.Connection, rows: Stars, imported: NDArray[np.bool_]) -> None:
+def _overwrite(connection: sa.Connection, rows: StarRows, imported: NDArray[np.bool_]) -> None:
     columns = (rows.user, rows.recipe, rows.rating, rows.starred_at, rows.state, imported.astype(int))
     for start in range(0, len(rows), _MAX_ROWS_PER_UPDATE):
         cells = (column[start : start + _MAX_ROWS_PER_UPDATE].tolist() for column in columns)
@@ -260,14 +266,14 @@ def _overwrite(connection: sa.Connection, rows: Stars, imported: NDArray[np.bool
 
 @batched(user_id=int, recipe_id=int, rating=float, starred_at=int, state=int, imported=int)
 def _set(_: sa.Connection, given: sa.Subquery) -> Any:
-    is_removed = given.c.state == State.REMOVED.value
+    is_removed = given.c.state == StarState.REMOVED.value
     return (
         stars.update()
         .where(stars.c.user_id == given.c.user_id, stars.c.recipe_id == given.c.recipe_id)
         .values(
             rating=sa.func.nullif(given.c.rating, 0),
             starred_at=sa.func.nullif(given.c.starred_at, 0),
-            disliked=given.c.state == State.DISLIKED.value,
+            disliked=given.c.state == StarState.DISLIKED.value,
             removed_at=sa.case(
                 (is_removed, sa.func.coalesce(stars.c.removed_at, sa.cast(now(), sa.BigInteger)))
             ),

@@ -12,7 +12,7 @@ from foodchi.db import sites, text
 from foodchi.db.batch import batched, update_from
 from foodchi.db.tables import core
 from foodchi.db.writing import ids, recipes, scale, stars
-from foodchi.db.writing.stars import Integers, Stars
+from foodchi.db.writing.stars import Integers, StarRows
 
 MAX_SECONDS_AHEAD = 2 * 86400
 """A star dated further in the future than this has a wrong date."""
@@ -61,7 +61,7 @@ class Stored(NamedTuple):
     new_stars: int
 
 
-class Writer:
+class SiteWriter:
     """Make one before anything else in a write transaction: it takes the site's lock, which comes first.
 
     `store` takes a few raw records, as a crawl has them. An import has columns, so it gets ids here and then
@@ -166,7 +166,7 @@ class Writer:
             return 0
         user, recipe, rating, starred_at, seen_at = map(np.array, zip(*rows, strict=True))
         merged = stars.latest(
-            Stars.of(user, recipe, rating=rating, starred_at=starred_at, first_seen_at=seen_at)
+            StarRows.of(user, recipe, rating=rating, starred_at=starred_at, first_seen_at=seen_at)
         )
         changes = stars.merge(self.connection, merged, imported=False, lacking=("rating", "starred_at"))
         if rating.any() and rating.max() > (scale.stored(self.connection, self.site).top or 0):

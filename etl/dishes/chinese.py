@@ -9,7 +9,7 @@ from operator import attrgetter
 from foodchi.etl.dishes import vocabulary
 from foodchi.etl.dishes.clauses import SIDE_REMARK, Clause, clauses
 from foodchi.etl.dishes.dictionary import Entry
-from foodchi.etl.dishes.language import Choice, Language, with_appliance
+from foodchi.etl.dishes.language import Language, NameChoice, with_appliance
 from foodchi.etl.dishes.reading import Reading, by_rank, highest, last_form
 from foodchi.etl.dishes.segmenter import Segmenter
 from foodchi.etl.dishes.text import HAN
@@ -62,7 +62,7 @@ class Chinese(Language):
         stretches = [text for text in self._stretches(folded) if text not in "()"]
         return [word for words in self._mended(stretches) for word in words]
 
-    def choose_all(self, folded: Sequence[str]) -> list[Choice | None]:
+    def choose_all(self, folded: Sequence[str]) -> list[NameChoice | None]:
         stretches = list(map(self._stretches, folded))
         distinct = list(dict.fromkeys(chain.from_iterable(stretches)))
         words = dict(zip(distinct, self._mended(distinct), strict=True))
@@ -71,7 +71,7 @@ class Chinese(Language):
 
     def _choose(
         self, stretches: list[str], words: Mapping[str, list[Word]], clauses_of: Mapping[str, list[Clause]]
-    ) -> Choice | None:
+    ) -> NameChoice | None:
         found: list[Clause] = []
         losses: list[float] = []
         loss = 0.0
@@ -83,19 +83,19 @@ class Chinese(Language):
                 losses += [loss] * len(some)
         if not found:
             return None
-        choice = self._best(found, losses) if len(found) > 1 else Choice(found[0].words, found[0].doubts)
+        choice = self._best(found, losses) if len(found) > 1 else NameChoice(found[0].words, found[0].doubts)
         if len(choice.words) == 1 and choice.words[0].role == "ingredient":
             title = [word for stretch in stretches for word in words[stretch]]
-            return Choice(with_appliance(choice.words, title), choice.doubts)
+            return NameChoice(with_appliance(choice.words, title), choice.doubts)
         return choice
 
-    def _best(self, found: list[Clause], losses: list[float]) -> Choice:
+    def _best(self, found: list[Clause], losses: list[float]) -> NameChoice:
         scores = [self._score(clause) - loss for clause, loss in zip(found, losses, strict=True)]
         place = scores.index(max(scores))
         best = found[place]
         added = [clause for at, clause in enumerate(found) if _completes(clause, best, at - place)]
         words = [word for clause in added for word in clause.words if word.role != "form"]
-        return Choice((*words, *best.words), best.doubts)
+        return NameChoice((*words, *best.words), best.doubts)
 
     def _stretches(self, folded: str) -> list[str]:
         """The text between punctuation, and the round brackets. Latin words count if a list has them."""

@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from foodchi.etl.dishes import other_languages, phrases, proper_names, vocabulary
 from foodchi.etl.dishes.dictionary import Entry
-from foodchi.etl.dishes.language import Choice, Language, is_too_broad, with_appliance
+from foodchi.etl.dishes.language import Language, NameChoice, is_too_broad, with_appliance
 from foodchi.etl.dishes.reading import Reading, by_rank, highest, last_form
 from foodchi.etl.dishes.text import listed
 from foodchi.etl.dishes.typos import Speller
@@ -60,10 +60,10 @@ class English(Language):
     def is_foreign(self, folded: str) -> bool:
         return other_languages.is_foreign(self.split(self.plain(folded)), self.all_words(folded))
 
-    def choose_all(self, folded: Sequence[str]) -> list[Choice | None]:
+    def choose_all(self, folded: Sequence[str]) -> list[NameChoice | None]:
         return list(map(self._choose, folded))
 
-    def _choose(self, folded: str) -> Choice | None:
+    def _choose(self, folded: str) -> NameChoice | None:
         """The first clause with a known food in it; or else the first that could be a dish's own name."""
         stretches = [self.all_words(stretch) for stretch in _BREAK.split(folded)]
         fallback = None
@@ -74,13 +74,13 @@ class English(Language):
             doubts = len([word for word in clause if word.role == "unknown" and word.text.isalpha()])
             if any(word.role in _HEADS for word in foods):
                 if not any(map(_is_proper, foods)) and (named := _proper_name_alone(stretches, foods[-1])):
-                    return Choice(named)
+                    return NameChoice(named)
                 words = proper_names.with_foods(foods, clause)
                 if len(words) == 1 and not (words[0].parts[0].tags & {"cooked"}):
                     words = with_appliance(words, self.all_words(folded))
-                return Choice(words, doubts)
+                return NameChoice(words, doubts)
             if fallback is None and (name := proper_names.without_foods(clause)):
-                fallback = Choice((name,), doubts)
+                fallback = NameChoice((name,), doubts)
         return fallback
 
     def read(self, words: Sequence[Word]) -> Reading | None:

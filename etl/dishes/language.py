@@ -17,7 +17,7 @@ _parts = attrgetter("parts")
 
 
 @dataclass(slots=True)
-class Choice:
+class NameChoice:
     """The words of a title that name its dish."""
 
     words: tuple[Word, ...]
@@ -73,7 +73,7 @@ class Language(ABC):
         """Every word of a title, used or not."""
 
     @abstractmethod
-    def choose_all(self, folded: Sequence[str]) -> list[Choice | None]:
+    def choose_all(self, folded: Sequence[str]) -> list[NameChoice | None]:
         """The words of each title that name a dish, if any do."""
 
     @abstractmethod

@@ -11,7 +11,7 @@ from foodchi.etl.dishes.bases import Bases
 from foodchi.etl.dishes.chinese import Chinese
 from foodchi.etl.dishes.dictionary import Entry
 from foodchi.etl.dishes.english import English
-from foodchi.etl.dishes.language import Choice, Dish, Language
+from foodchi.etl.dishes.language import Dish, Language, NameChoice
 from foodchi.etl.dishes.text import fold, is_chinese
 
 
@@ -26,7 +26,7 @@ class Match(NamedTuple):
 @dataclass(slots=True)
 class Found:
     language: Language
-    choice: Choice
+    choice: NameChoice
     dish: Dish
 
 
@@ -132,7 +132,7 @@ class Matcher:
         """A dictionary dish that a Chinese title names in English: 超好吃的 banana bread."""
         for latin in _LATIN.findall(folded):
             if entry := self._by_english_name.get(phrases.plain(latin)):
-                return Found(self.chinese, Choice(()), Dish(entry.name_in("zh"), entry))
+                return Found(self.chinese, NameChoice(()), Dish(entry.name_in("zh"), entry))
         return None
 
     @cached_property
@@ -147,7 +147,7 @@ class Matcher:
 def _find(language: Language, folded: Sequence[str]) -> dict[str, Found]:
     entries = list(map(language.spelt.get, map(language.plain, folded)))
     found = {
-        text: Found(language, Choice(()), Dish(entry.name_in(language.code), entry))
+        text: Found(language, NameChoice(()), Dish(entry.name_in(language.code), entry))
         for text, entry in zip(folded, entries, strict=True)
         if entry
     }

@@ -13,7 +13,7 @@ from foodchi.etl.dishes.text import check_name, fold, is_chinese
 if TYPE_CHECKING:
     import pandas as pd
 
-    from foodchi.etl.importing.sources import Source
+    from foodchi.etl.importing.sources import ImportSource
 
 MAX_DISHES = 100_000
 
@@ -41,7 +41,7 @@ def read(table: "Path | pd.DataFrame", encoding: str | None = None) -> list[Entr
     return _entries(source.name, _rows(source))
 
 
-def _rows(source: "Source") -> Iterator[Row]:
+def _rows(source: "ImportSource") -> Iterator[Row]:
     for chunk in source.read(_is_header, lambda share: None):
         header = chunk.header
         _check_header(source.name, header)

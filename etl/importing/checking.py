@@ -13,16 +13,16 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from foodchi import progress
-from foodchi.db.writing.stars import State
+from foodchi.db.writing.stars import StarState
 from foodchi.errors import BadInputError
 from foodchi.etl.importing import details, events, inspection, values
 from foodchi.etl.importing.chunks import BadRow, Chunk
 from foodchi.etl.importing.dates import DateReader
-from foodchi.etl.importing.ratings import Reading
+from foodchi.etl.importing.ratings import RatingScale
 from foodchi.etl.importing.rejects import Rejects
 from foodchi.etl.importing.roles import Roles
 from foodchi.etl.importing.settings import ImportSettings
-from foodchi.etl.importing.sources import OnProgress, Source
+from foodchi.etl.importing.sources import ImportSource, OnProgress
 
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|合计|总计):?", re.IGNORECASE)
 _YEAR = 365 * 86400
@@ -34,7 +34,7 @@ _OPTIONAL = ("minutes", "published")
 class Table:
     """A source, and how to read it."""
 
-    source: Source
+    source: ImportSource
     roles: Roles
     has_header: bool = True
 
@@ -71,7 +71,7 @@ class Checker:
         settings: ImportSettings,
         rejects: Rejects,
         is_forgotten: Callable[[str], bool],
-        reading: Reading | None = None,
+        reading: RatingScale | None = None,
     ) -> None:
         self.found = Findings()
         self._table = table
@@ -173,9 +173,9 @@ class Checker:
             # A rating says more than the flag, which the `stars` view derives from it.
             is_unrated = pc.is_null(columns["rating"]) if "rating" in columns else True
             is_disliked = pc.and_(pc.less_equal(columns.pop("liked"), 0).fill_null(False), is_unrated)
-            _set_state(columns, is_disliked, State.DISLIKED)
+            _set_state(columns, is_disliked, StarState.DISLIKED)
         if deleted is not None and self._table.roles.of_stars:
-            _set_state(columns, deleted, State.REMOVED)
+            _set_state(columns, deleted, StarState.REMOVED)
         elif deleted is not None:
             columns["available"] = pc.if_else(deleted, False, columns.get("available", True))
         return columns
@@ -241,8 +241,8 @@ class Checker:
             )
 
 
-def _set_state(columns: dict[str, Any], where: pa.Array, state: State) -> None:
-    otherwise = columns.get("state", pa.scalar(State.STARRED, pa.int8()))
+def _set_state(columns: dict[str, Any], where: pa.Array, state: StarState) -> None:
+    otherwise = columns.get("state", pa.scalar(StarState.STARRED, pa.int8()))
     columns["state"] = pc.if_else(where, pa.scalar(state, pa.int8()), otherwise)
 
 

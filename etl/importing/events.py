@@ -3,14 +3,14 @@
 import re
 from collections.abc import Mapping
 
-from foodchi.db.writing.stars import State
+from foodchi.db.writing.stars import StarState
 from foodchi.etl.importing.settings import Meaning
 
 IGNORED = -1
 STATES: Mapping[Meaning, int] = {
-    "like": State.STARRED,
-    "dislike": State.DISLIKED,
-    "remove": State.REMOVED,
+    "like": StarState.STARRED,
+    "dislike": StarState.DISLIKED,
+    "remove": StarState.REMOVED,
     "ignore": IGNORED,
 }
 

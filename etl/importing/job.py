@@ -14,7 +14,7 @@ from foodchi.db import bulk, runs, schema, sites
 from foodchi.db.engine import Database
 from foodchi.db.tables import core
 from foodchi.db.writing import scale
-from foodchi.db.writing.writer import Writer
+from foodchi.db.writing.writer import SiteWriter
 from foodchi.errors import BadInputError
 from foodchi.etl.importing import details, guards, ratings, roles, sources
 from foodchi.etl.importing.checking import Checker, Findings, Table
@@ -22,7 +22,7 @@ from foodchi.etl.importing.merge import Merge
 from foodchi.etl.importing.rejects import Rejects
 from foodchi.etl.importing.settings import DEFAULT_SITE, ImportSettings
 from foodchi.etl.importing.staging import Staging
-from foodchi.etl.importing.summary import Summary
+from foodchi.etl.importing.summary import ImportSummary
 from foodchi.wording import counted
 
 _STAR_SCHEMA = pa.schema(
@@ -46,12 +46,12 @@ class _Checked:
     rejects: Rejects
     stars: Staging
     sample: pa.Table | None
-    reading: ratings.Reading
+    reading: ratings.RatingScale
 
 
 def run_import(
     target: str, site: str | None, settings: ImportSettings, frames: Mapping[str, pd.DataFrame] | None = None
-) -> Summary:
+) -> ImportSummary:
     """Import into the database at `target`. `frames` may hold the "stars" and the "recipes" as DataFrames."""
     name = site or DEFAULT_SITE
     sites.check_name(name)
@@ -171,8 +171,8 @@ def _check(
             return
 
 
-def _summary_of(site: str, checked: Mapping[str, _Checked], settings: ImportSettings) -> Summary:
-    summary = Summary(site, settings.dry_run)
+def _summary_of(site: str, checked: Mapping[str, _Checked], settings: ImportSettings) -> ImportSummary:
+    summary = ImportSummary(site, settings.dry_run)
     for holding, each in checked.items():
         header, positions = each.found.header, each.found.positions
         summary.columns[holding] = {role: header[position] for role, position in positions.items()}
@@ -216,14 +216,14 @@ def _store(
     checked: Mapping[str, _Checked],
     staged_recipes: Staging,
     settings: ImportSettings,
-    summary: Summary,
+    summary: ImportSummary,
 ) -> None:
     stars, recipes = checked.get("stars"), checked.get("recipes")
     others = [site.name for site in sites.chosen(connection)]
     if others and summary.site not in others:
         summary.notes.append(f"{summary.site} is a new site, beside {', '.join(others)}.")
     site = sites.ensure(connection, summary.site)
-    merge = Merge(Writer(connection, site), settings, summary)
+    merge = Merge(SiteWriter(connection, site), settings, summary)
     if staged_recipes.rows:
         merge.store_recipes(staged_recipes, recipes.found.positions if recipes and settings.snapshot else ())
     if stars:
@@ -247,7 +247,7 @@ def _set_scale(
     stars: _Checked,
     rated: Mapping[float, int],
     settings: ImportSettings,
-    summary: Summary,
+    summary: ImportSummary,
 ) -> None:
     """Bring the site's scale up to date, and count the likes by it."""
     stored, kind = scale.stored(connection, site), stars.reading.kind

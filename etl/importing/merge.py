@@ -14,16 +14,16 @@ from foodchi import progress
 from foodchi.db import bulk
 from foodchi.db.tables import core
 from foodchi.db.writing import ids, recipes, stars
-from foodchi.db.writing.stars import Integers, Stars, State
-from foodchi.db.writing.writer import Writer
+from foodchi.db.writing.stars import Integers, StarRows, StarState
+from foodchi.db.writing.writer import SiteWriter
 from foodchi.etl.importing import details, guards
 from foodchi.etl.importing.events import IGNORED
 from foodchi.etl.importing.numbering import Encoded, Ids
 from foodchi.etl.importing.prefetch import prefetched
-from foodchi.etl.importing.ratings import Reading
+from foodchi.etl.importing.ratings import RatingScale
 from foodchi.etl.importing.settings import ImportSettings
 from foodchi.etl.importing.staging import Staging
-from foodchi.etl.importing.summary import Summary
+from foodchi.etl.importing.summary import ImportSummary
 
 _COLUMN_OF_ROLE = {"published": "published_at", "date": "starred_at"}
 _USERS_PER_STEP = 20_000
@@ -42,7 +42,7 @@ class _Group(NamedTuple):
 class Merge:
     """Call `store_recipes`, `store_stars` and `finish`, in that order. They fill in `summary`."""
 
-    def __init__(self, writer: Writer, settings: ImportSettings, summary: Summary) -> None:
+    def __init__(self, writer: SiteWriter, settings: ImportSettings, summary: ImportSummary) -> None:
         self.ratings: Counter[float] = Counter()
         """How often each rating occurs among the stars that are neither removed nor marked as disliked."""
         self._writer = writer
@@ -88,7 +88,7 @@ class Merge:
         if not self._settings.force:
             titles.refuse_other_recipes(self._site)
 
-    def store_stars(self, staged: Staging, reading: Reading, spared: Sequence[dict[str, str]]) -> None:
+    def store_stars(self, staged: Staging, reading: RatingScale, spared: Sequence[dict[str, str]]) -> None:
         changes, summary = stars.StarChanges(), self._summary
         unreadable = self._unreadable(spared)
         lacking = [_COLUMN_OF_ROLE.get(role, role) for role in ("rating", "date") if role not in staged.given]
@@ -100,7 +100,7 @@ class Merge:
         ):
             for group in groups:
                 user, recipe = group.user_ids.resolve(group.users), self._recipe_ids.resolve(group.recipes)
-                winners = stars.latest(Stars.of(user, recipe, **group.values))
+                winners = stars.latest(StarRows.of(user, recipe, **group.values))
                 summary.repeated_rows += len(user) - len(winners)
                 self._count(winners)
                 seen_users.append(users := group.user_ids.ours)
@@ -168,8 +168,8 @@ class Merge:
         self._lost_recipes += old
         self._summary.withdrawn_recipes += old + new
 
-    def _group(self, rows: pa.Table, reading: Reading) -> _Group:
-        state = _numbers(rows, "state", np.int8(State.STARRED))
+    def _group(self, rows: pa.Table, reading: RatingScale) -> _Group:
+        state = _numbers(rows, "state", np.int8(StarState.STARRED))
         rating, state = reading.apply(_numbers(rows, "rating", np.float64(np.nan)), state)
         keep = state != IGNORED
         self._summary.ignored_rows += int((~keep).sum())
@@ -186,23 +186,25 @@ class Merge:
             users, users.encode(rows["user"]), self._recipe_ids.encode(rows["recipe"]), values, len(keep)
         )
 
-    def _unreadable(self, spared: Sequence[dict[str, str]]) -> Stars:
+    def _unreadable(self, spared: Sequence[dict[str, str]]) -> StarRows:
         user, recipe = (
             ids.look_up(self._connection, table, self._site, [row[role] for row in spared])
             for table, role in ((core.users, "user"), (core.recipes, "recipe"))
         )
-        return Stars.of(user, recipe, state=np.full(len(user), State.UNREADABLE))[(user > 0) & (recipe > 0)]
+        return StarRows.of(user, recipe, state=np.full(len(user), StarState.UNREADABLE))[
+            (user > 0) & (recipe > 0)
+        ]
 
-    def _merge(self, rows: Stars, lacking: Collection[str], users: Integers) -> stars.StarChanges:
+    def _merge(self, rows: StarRows, lacking: Collection[str], users: Integers) -> stars.StarChanges:
         snapshot_of = users if self._settings.snapshot else None
         return stars.merge(self._connection, rows, imported=True, lacking=lacking, snapshot_of=snapshot_of)
 
-    def _count(self, rows: Stars) -> None:
-        states = np.bincount(rows.state, minlength=len(State))
-        self._summary.stars += int(states[State.STARRED] + states[State.DISLIKED])
-        self._summary.dislikes += int(states[State.DISLIKED])
-        self._summary.removals += int(states[State.REMOVED])
-        counts = pc.value_counts(rows.rating[(rows.rating > 0) & (rows.state == State.STARRED)]).flatten()
+    def _count(self, rows: StarRows) -> None:
+        states = np.bincount(rows.state, minlength=len(StarState))
+        self._summary.stars += int(states[StarState.STARRED] + states[StarState.DISLIKED])
+        self._summary.dislikes += int(states[StarState.DISLIKED])
+        self._summary.removals += int(states[StarState.REMOVED])
+        counts = pc.value_counts(rows.rating[(rows.rating > 0) & (rows.state == StarState.STARRED)]).flatten()
         self.ratings.update(dict(zip(*(part.to_pylist() for part in counts), strict=True)))
 
     def _ids_of_site(self, table: sa.Table, *conditions: sa.ColumnElement[bool]) -> Integers:

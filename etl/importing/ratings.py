@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from foodchi.db.tables.core import DISLIKED_SHARE
 from foodchi.db.writing.scale import MAX_RATING, Scale, top_of
-from foodchi.db.writing.stars import State
+from foodchi.db.writing.stars import StarState
 from foodchi.errors import BadInputError
 from foodchi.etl.importing.events import IGNORED
 from foodchi.etl.importing.settings import ImportSettings, RatingKind
@@ -19,7 +19,7 @@ _SMALLEST_USUAL_TOP = 5
 
 
 @dataclass(frozen=True)
-class Reading:
+class RatingScale:
     kind: RatingKind = "stars"
     top: float = MAX_RATING
     """A higher rating makes a bad row."""
@@ -42,22 +42,24 @@ class Reading:
         """The ratings to store, with 0 for none, and the states. A blank rating comes in as NaN."""
         if self.kind == "stars":
             return np.nan_to_num(rating), state
-        state, is_open = state.copy(), state == State.STARRED
-        state[is_open & (rating <= 0)] = State.DISLIKED
+        state, is_open = state.copy(), state == StarState.STARRED
+        state[is_open & (rating <= 0)] = StarState.DISLIKED
         if self.kind == "counts" or self.zero_is_neutral:
             state[is_open & (rating == 0)] = IGNORED
         return np.zeros(len(rating)), state
 
 
-def choose(counts: Mapping[float, int], settings: ImportSettings, stored: Scale, source: str) -> Reading:
+def choose(counts: Mapping[float, int], settings: ImportSettings, stored: Scale, source: str) -> RatingScale:
     """How to read ratings of which each occurs this often, for a site with the `stored` scale."""
     kind = settings.ratings or ("stars" if settings.top_rating else _kind(counts, stored, source))
     if kind != "stars":
-        return Reading(kind, zero_is_neutral=-1 in counts)
+        return RatingScale(kind, zero_is_neutral=-1 in counts)
     if stated := settings.top_rating or (stored.fixed and stored.top):
-        return Reading(top=MAX_RATING if settings.force else stated)
+        return RatingScale(top=MAX_RATING if settings.force else stated)
     top = max(top_of(_rated(counts)) or 0, _SMALLEST_USUAL_TOP)
-    return Reading(top=MAX_RATING if settings.force else min(MAX_RATING, max(2 * top - 1, stored.top or 0)))
+    return RatingScale(
+        top=MAX_RATING if settings.force else min(MAX_RATING, max(2 * top - 1, stored.top or 0))
+    )
 
 
 def refuse_other_scale(counts: Mapping[float, int], stored: Scale, stated: float | None, site: str) -> None:

@@ -12,13 +12,13 @@ from typing import Self
 
 from foodchi.errors import BadInputError
 from foodchi.etl.importing.chunks import BadRow
-from foodchi.etl.importing.sources import Source
+from foodchi.etl.importing.sources import ImportSource
 
 
 class Rejects:
     """With `skip`, keeps bad rows as JSON Lines, which can be mended and imported in turn."""
 
-    def __init__(self, source: Source, is_forgotten: Callable[[str], bool], *, skip: bool) -> None:
+    def __init__(self, source: ImportSource, is_forgotten: Callable[[str], bool], *, skip: bool) -> None:
         self.count = 0
         self._source = source
         self._is_forgotten = is_forgotten

@@ -21,7 +21,7 @@ OnProgress = Callable[[float], None]
 
 
 @dataclass(frozen=True)
-class Source:
+class ImportSource:
     """A table that can be read more than once. Neither of its names holds a password."""
 
     name: str
@@ -34,19 +34,19 @@ class Source:
     unit: str = "line"
 
 
-def of_file(path: Path, encoding: str | None = None) -> Source:
+def of_file(path: Path, encoding: str | None = None) -> ImportSource:
     name = credentials.masked(str(path))
-    return Source(name, Path(name).name, partial(files.read, path, name, encoding))
+    return ImportSource(name, Path(name).name, partial(files.read, path, name, encoding))
 
 
-def of_frame(frame: pd.DataFrame, holding: str) -> Source:
-    return Source(f"the DataFrame of {holding}", holding, partial(_read_frame, frame), "row")
+def of_frame(frame: pd.DataFrame, holding: str) -> ImportSource:
+    return ImportSource(f"the DataFrame of {holding}", holding, partial(_read_frame, frame), "row")
 
 
 @contextmanager
 def opened(
     given: str | pd.DataFrame, holding: str, query: str | None, encoding: str | None
-) -> Iterator[Source]:
+) -> Iterator[ImportSource]:
     """The source of stars or of recipes, as `holding` says."""
     flag = "--query" if holding == "stars" else "--recipes-query"
     if not isinstance(given, str):
@@ -59,15 +59,17 @@ def opened(
         )
     elif query:
         name = f"the query of {holding}"
-        yield Source(name, holding, lambda *_: sql.read(given, query, name.capitalize()), "row")
+        yield ImportSource(name, holding, lambda *_: sql.read(given, query, name.capitalize()), "row")
     elif "://" in given:
         raise BadInputError(f"The {holding} are in a database, so give {flag} with a SELECT.")
     elif given == "-":
         with _copied(sys.stdin.buffer) as copy:
-            yield Source("standard input", holding, partial(files.read, copy, "standard input", encoding))
+            yield ImportSource(
+                "standard input", holding, partial(files.read, copy, "standard input", encoding)
+            )
     elif (path := Path(given).expanduser()).is_fifo():
         with path.open("rb") as pipe, _copied(pipe) as copy:
-            yield Source(given, holding, partial(files.read, copy, given, encoding))
+            yield ImportSource(given, holding, partial(files.read, copy, given, encoding))
     else:
         yield of_file(path, encoding)
 

@@ -6,7 +6,7 @@ from foodchi.wording import counted
 
 
 @dataclass
-class Summary:
+class ImportSummary:
     site: str
     dry_run: bool = False
     columns: dict[str, dict[str, str]] = field(default_factory=dict)

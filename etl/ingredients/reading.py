@@ -7,16 +7,16 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from foodchi.etl.ingredients.tokens import tokenize
-from foodchi.etl.ingredients.vocabulary import Bits, Denial, Ingredient, Meaning, Word, vocabulary
+from foodchi.etl.ingredients.vocabulary import Bits, Denial, Ingredient, Meaning, WordKind, vocabulary
 
 MAX_CACHED_LINES = 100_000
 
 _AMOUNT = re.compile(r"\W*[\d¼-¾⅐-⅞]")
 _HEADING = re.compile(r"\D{1,40}(?:[:：]|部分|材料|用料)|#\D{1,20}|for the [a-z ]{1,30}", re.IGNORECASE)
-_SEPARATORS = (Word.SEPARATOR, Word.REMARK, Word.OPENING_BRACKET, Word.CLOSING_BRACKET)
+_SEPARATORS = (WordKind.SEPARATOR, WordKind.REMARK, WordKind.OPENING_BRACKET, WordKind.CLOSING_BRACKET)
 
 
-class Reading(NamedTuple):
+class LineReading(NamedTuple):
     holds: Bits
     may_hold: Bits
     understood: bool
@@ -24,40 +24,40 @@ class Reading(NamedTuple):
 
 
 @lru_cache(MAX_CACHED_LINES)
-def read(text: str) -> Reading:
+def read(text: str) -> LineReading:
     reading = _read(tokenize(text), bool(_AMOUNT.match(text)))
     # "For the sauce:" is no ingredient, since the lines under it say what the sauce is made of.
-    return Reading(reading.holds, reading.holds, True) if _HEADING.fullmatch(text.strip()) else reading
+    return LineReading(reading.holds, reading.holds, True) if _HEADING.fullmatch(text.strip()) else reading
 
 
 # Lines that differ only in their amounts have the same tokens.
 @lru_cache(MAX_CACHED_LINES)
-def _read(tokens: tuple[str, ...], has_amount: bool) -> Reading:
+def _read(tokens: tuple[str, ...], has_amount: bool) -> LineReading:
     meanings = segment(tokens)
     holds = may_hold = 0
-    names_something, doubts = Word.NOT_FOOD in meanings, []
+    names_something, doubts = WordKind.NOT_FOOD in meanings, []
     for clause, is_aside in _clauses(meanings):
         for sure, possible in _contents(clause):
             holds, may_hold, names_something = holds | sure, may_hold | possible, True
         # Both languages put the food last, so an unknown word before a food is a brand or a variety.
-        if clause[-1] is Word.UNKNOWN:
+        if clause[-1] is WordKind.UNKNOWN:
             doubts.append(is_aside)
     if names_something:
-        return Reading(holds, may_hold, all(doubts))
+        return LineReading(holds, may_hold, all(doubts))
     # "Finely chopped" is harmless, but "4 tails", "smoked" and 白条 are foods that look like fillers.
-    is_note = Word.NOTE in meanings and not doubts and not has_amount
-    is_blank = all(meaning in _SEPARATORS or meaning is Word.LETTER for meaning in meanings)
-    return Reading(0, 0, is_note or is_blank)
+    is_note = WordKind.NOTE in meanings and not doubts and not has_amount
+    is_blank = all(meaning in _SEPARATORS or meaning is WordKind.LETTER for meaning in meanings)
+    return LineReading(0, 0, is_note or is_blank)
 
 
 def names_in(text: str) -> list[str]:
     """The ingredients that a user's words name. It is empty unless all the words are understood."""
     meanings = segment(tokenize(text))
-    if any(meaning is Word.UNKNOWN or isinstance(meaning, Denial) for meaning in meanings):
+    if any(meaning is WordKind.UNKNOWN or isinstance(meaning, Denial) for meaning in meanings):
         return []
     return [
         food.name
-        for before, food in pairwise([Word.SEPARATOR, *meanings])
+        for before, food in pairwise([WordKind.SEPARATOR, *meanings])
         if isinstance(food, Ingredient) and not _ends_the_name_of(food, before)
     ]
 
@@ -84,27 +84,27 @@ def segment(tokens: tuple[str, ...]) -> list[Meaning]:
     return meanings[::-1]
 
 
-def _guess(word: str) -> Word:
+def _guess(word: str) -> WordKind:
     """Single letters, participles, adverbs and emoji name no food."""
     if len(word) == 1 and word.isascii():
-        return Word.LETTER
+        return WordKind.LETTER
     is_filler = not word.isalpha() or (len(word) > 4 and word.endswith(("ed", "ly")))
-    return Word.FILLER if is_filler else Word.UNKNOWN
+    return WordKind.FILLER if is_filler else WordKind.UNKNOWN
 
 
 def _clauses(meanings: list[Meaning]) -> Iterator[tuple[list[Meaning], bool]]:
     """The runs between separators, without their fillers, and whether each is a remark or in brackets."""
     clause: list[Meaning] = []
     in_brackets = is_remark = False
-    for meaning in [*meanings, Word.SEPARATOR]:
-        if not isinstance(meaning, Word) or meaning is Word.UNKNOWN:
+    for meaning in [*meanings, WordKind.SEPARATOR]:
+        if not isinstance(meaning, WordKind) or meaning is WordKind.UNKNOWN:
             clause.append(meaning)
         elif meaning in _SEPARATORS:
             if clause:
                 yield clause, in_brackets or is_remark
-            clause, is_remark = [], meaning is Word.REMARK
-            if meaning in (Word.OPENING_BRACKET, Word.CLOSING_BRACKET):
-                in_brackets = meaning is Word.OPENING_BRACKET
+            clause, is_remark = [], meaning is WordKind.REMARK
+            if meaning in (WordKind.OPENING_BRACKET, WordKind.CLOSING_BRACKET):
+                in_brackets = meaning is WordKind.OPENING_BRACKET
 
 
 def _contents(clause: list[Meaning]) -> Iterator[tuple[Bits, Bits]]:
@@ -117,7 +117,7 @@ def _contents(clause: list[Meaning]) -> Iterator[tuple[Bits, Bits]]:
         names_whole_food |= not food.is_part
         implied |= food.holds & ~food.bit
     denials: list[Denial] = []
-    for meaning, following in pairwise([*clause, Word.SEPARATOR]):
+    for meaning, following in pairwise([*clause, WordKind.SEPARATOR]):
         if isinstance(meaning, Denial):
             denials.append(meaning)
         elif not isinstance(meaning, Ingredient) or _only_describes(meaning, following):

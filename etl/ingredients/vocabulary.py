@@ -18,7 +18,7 @@ Bits = int
 """A set of ingredients, with a bit for each. Bits change with the vocabulary, so they are never stored."""
 
 
-class Word(Enum):
+class WordKind(Enum):
     """A word that names no ingredient."""
 
     FILLER = auto()
@@ -83,14 +83,14 @@ class Ingredient:
         return self.bit | _union(kind.with_kinds for kind in self.kinds)
 
 
-Meaning = Ingredient | Denial | Word
+Meaning = Ingredient | Denial | WordKind
 
 _WORD_FILES = {
-    "notes.txt": Word.NOTE,
-    "fillers.txt": Word.FILLER,
-    "separators.txt": Word.SEPARATOR,
-    "remarks.txt": Word.REMARK,
-    "not_food.txt": Word.NOT_FOOD,
+    "notes.txt": WordKind.NOTE,
+    "fillers.txt": WordKind.FILLER,
+    "separators.txt": WordKind.SEPARATOR,
+    "remarks.txt": WordKind.REMARK,
+    "not_food.txt": WordKind.NOT_FOOD,
 }
 
 
@@ -98,8 +98,8 @@ class Vocabulary:
     def __init__(self, folder: Path) -> None:
         self.ingredients: dict[str, Ingredient] = {}
         self.phrases: dict[tuple[str, ...], Meaning] = {
-            ("(",): Word.OPENING_BRACKET,
-            (")",): Word.CLOSING_BRACKET,
+            ("(",): WordKind.OPENING_BRACKET,
+            (")",): WordKind.CLOSING_BRACKET,
         }
         links = [link for path in sorted(folder.glob("foods/*.txt")) for link in self._read_foods(path)]
         for linked, name in links:

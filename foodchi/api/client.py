@@ -29,7 +29,7 @@ from foodchi.etl.settings import Method
 
 if TYPE_CHECKING:
     from foodchi.api.crawling import Crawled
-    from foodchi.etl.importing.summary import Summary
+    from foodchi.etl.importing.summary import ImportSummary
     from foodchi.ops.monitoring.health import Health
 
 log = logging.getLogger(__name__)
@@ -108,7 +108,7 @@ class Client:
         skip_bad_rows: bool | None = None,
         force: bool | None = None,
         dry_run: bool | None = None,
-    ) -> "Summary":
+    ) -> "ImportSummary":
         """Load stars and recipes, all or nothing. Each is a DataFrame, a path or a database's URL.
 
         Print the result to see what was read and what changed.

@@ -7,7 +7,7 @@ from typing import Any
 from foodchi.api.jobs import reported
 from foodchi.config import Config, with_flags
 from foodchi.crawler import job
-from foodchi.crawler.check import Result
+from foodchi.crawler.check import CheckResult
 from foodchi.crawler.reports import Job
 from foodchi.crawler.settings import CrawlSettings
 from foodchi.crawler.sites import load_site
@@ -33,7 +33,7 @@ def crawl(config: Config, site: str, **flags: object) -> Crawled:
     return Crawled(name, run.detail, run.facts)
 
 
-def check(config: Config, site: str, **flags: object) -> Result:
+def check(config: Config, site: str, **flags: object) -> CheckResult:
     return job.check(_prepare(config, site, flags))
 
 

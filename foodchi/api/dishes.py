@@ -19,10 +19,10 @@ from foodchi.etl.settings import EtlSettings
 if TYPE_CHECKING:
     import pandas as pd
 
-    from foodchi.etl.job import Summary
+    from foodchi.etl.job import EtlSummary
 
 
-def etl(config: Config, *, full: bool = False, **flags: object) -> "list[Summary]":
+def etl(config: Config, *, full: bool = False, **flags: object) -> "list[EtlSummary]":
     """Map the config's site, or every site. `flags` are laid over `[etl]`."""
     from foodchi.etl.job import run_etl  # It is slow to load, and `match` does not need it.
 

@@ -12,7 +12,7 @@ from foodchi.db.tables import core
 from foodchi.db.text import storable
 from foodchi.errors import BadInputError, NotFoundError
 from foodchi.etl.importing.settings import DEFAULT_SITE, ImportSettings
-from foodchi.etl.importing.summary import Summary
+from foodchi.etl.importing.summary import ImportSummary
 from foodchi.ops.admin import drop
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ Given: TypeAlias = "pd.DataFrame | str | os.PathLike[str] | None"
 """A DataFrame, a path, "-" for standard input, or a database URL."""
 
 
-def import_data(config: Config, stars: Given = None, recipes: Given = None, **flags: object) -> Summary:
+def import_data(config: Config, stars: Given = None, recipes: Given = None, **flags: object) -> ImportSummary:
     """Import into the config's site. With neither source, `flags` are laid over `[sites.NAME.import]`."""
     if flags.get("dry_run"):
         return _import(config, stars, recipes, flags)
@@ -62,7 +62,7 @@ def _site(config: Config, stars: Given, recipes: Given) -> str | None:
     return config.site
 
 
-def _import(config: Config, stars: Given, recipes: Given, flags: dict[str, object]) -> Summary:
+def _import(config: Config, stars: Given, recipes: Given, flags: dict[str, object]) -> ImportSummary:
     import pandas as pd
 
     from foodchi.etl.importing.job import run_import

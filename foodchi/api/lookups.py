@@ -12,7 +12,7 @@ from foodchi.lookup import filters, lists, users
 from foodchi.lookup.limits import MAX_ROWS
 
 if TYPE_CHECKING:
-    from foodchi.lookup.similar import Similar, SimilarRecipes
+    from foodchi.lookup.similar import SimilarDishes, SimilarRecipes
 
 
 def recommend(
@@ -38,7 +38,7 @@ def recommend(
         known = None if user is None else users.find(connection, site, user)
         recipe_filter = filters.understand(connection, site, tags, without, max_minutes)
         level = level or (None if list_name is None else "recipe")
-        recommender = lists.Recommender(connection, site, level, top, recipe_filter)
+        recommender = lists.LiveRecommender(connection, site, level, top, recipe_filter)
         if known:
             return recommender.for_user(known) if list_name is None else recommender.named(known, list_name)
         if popular:
@@ -59,7 +59,7 @@ def similar(
     without: Sequence[str] = (),
     max_minutes: int | None = None,
     database: Database | None = None,
-) -> "Similar | SimilarRecipes":
+) -> "SimilarDishes | SimilarRecipes":
     from foodchi.lookup import similar as lookup
     from foodchi.lookup.names import DishNames
 

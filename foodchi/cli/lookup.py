@@ -148,7 +148,7 @@ def similar(
     """
     from foodchi.api import lookups
     from foodchi.lookup.dishes import label
-    from foodchi.lookup.similar import Similar
+    from foodchi.lookup.similar import SimilarDishes
 
     answer = lookups.similar(
         load_config(config, db, site),
@@ -165,7 +165,7 @@ def similar(
     if as_json:
         print_json(asdict(answer))
         return
-    if isinstance(answer, Similar):
+    if isinstance(answer, SimilarDishes):
         heading = f"Dishes like {label(answer.dish, answer.dish_en)}"
     else:
         heading = f"Recipes like {answer.title or 'recipe'} ({answer.recipe_id})"

@@ -9,7 +9,7 @@ from foodchi.db.tables.core import runs
 from foodchi.db.tables.lists import list_results, model_runs
 
 
-class Trial(NamedTuple):
+class ModelRun(NamedTuple):
     """A model as it did on held-out data in one training run."""
 
     trained_at: float
@@ -21,7 +21,7 @@ class Trial(NamedTuple):
     overlap: float | None
 
 
-class Result(NamedTuple):
+class ReplacedVersion(NamedTuple):
     """How a version of the lists did on the likes that came while it was live."""
 
     trained_at: float
@@ -39,21 +39,21 @@ def last_mapped(connection: sa.Connection, site: Site) -> float | None:
     return finished_at
 
 
-def newest_trials(connection: sa.Connection, site: Site, level: str) -> list[Trial]:
+def newest_trials(connection: sa.Connection, site: Site, level: str) -> list[ModelRun]:
     """The newest comparison of models, best first."""
     scored = (
         (model_runs.c.site_id == site.id) & (model_runs.c.level == level) & model_runs.c.ndcg.is_not(None)
     )
     newest = connection.scalar(sa.select(sa.func.max(model_runs.c.version_id)).where(scored))
-    query = sa.select(*model_runs.c[Trial._fields]).where(scored, model_runs.c.version_id == newest)
-    return [Trial(*row) for row in connection.execute(query.order_by(model_runs.c.ndcg.desc()))]
+    query = sa.select(*model_runs.c[ModelRun._fields]).where(scored, model_runs.c.version_id == newest)
+    return [ModelRun(*row) for row in connection.execute(query.order_by(model_runs.c.ndcg.desc()))]
 
 
-def newest_results(connection: sa.Connection, site: Site, level: str, top: int) -> list[Result]:
+def newest_results(connection: sa.Connection, site: Site, level: str, top: int) -> list[ReplacedVersion]:
     """The results of the last `top` versions that were replaced, oldest first."""
     query = (
-        sa.select(*list_results.c[Result._fields])
+        sa.select(*list_results.c[ReplacedVersion._fields])
         .where(list_results.c.site_id == site.id, list_results.c.level == level)
         .order_by(list_results.c.version_id.desc())
     )
-    return [Result(*row) for row in connection.execute(query.limit(top))][::-1]
+    return [ReplacedVersion(*row) for row in connection.execute(query.limit(top))][::-1]

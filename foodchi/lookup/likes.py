@@ -41,7 +41,7 @@ class Like:
 
 
 @dataclass
-class Likes:
+class UnderstoodLikes:
     likes: list[Like] = field(default_factory=list)
     by_key: dict[int, Like] = field(default_factory=dict)
     """The like that each of these dishes or recipes stands for."""
@@ -55,10 +55,10 @@ class Likes:
 
 def understand(
     connection: sa.Connection, site: Site, names: "DishNames", level: str, typed: Sequence[str]
-) -> Likes:
+) -> UnderstoodLikes:
     if not 1 <= (count := sum(len(_split(text)) for text in typed)) <= MAX_LIKES:
         raise BadInputError(f"Name from 1 to {MAX_LIKES} likes, not {count}.")
-    found = Likes()
+    found = UnderstoodLikes()
     for text in (part for each in typed for part in names_in(connection, site, names, level, each)):
         meant = dish_or_recipe(connection, site, names, text) if level == "recipe" else names.understand(text)
         if isinstance(meant, Recipe):

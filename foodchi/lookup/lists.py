@@ -93,7 +93,7 @@ def names(connection: sa.Connection, site: Site) -> list[str]:
     return sorted(connection.scalars(query))
 
 
-class Recommender:
+class LiveRecommender:
     """Makes lists from one live version, within one read transaction."""
 
     def __init__(

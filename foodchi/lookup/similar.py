@@ -36,7 +36,7 @@ class Neighbour:
 
 
 @dataclass(frozen=True)
-class Similar:
+class SimilarDishes:
     """What was typed, the dish that it was understood as, and the dishes like that one."""
 
     site: str
@@ -86,12 +86,12 @@ def dishes(
     top: int | None = None,
     recipe_filter: RecipeFilter = NO_FILTER,
     model: SimilarModel | None = None,
-) -> Similar:
+) -> SimilarDishes:
     version(connection, site, "dish")
     dish = names.understand(typed)
     rows = to_dish(connection, site, dish, top, recipe_filter, model)
     notes = _notes([row.score for row in rows], top, recipe_filter)
-    return Similar(site.name, typed, dish.name, dish.name_en, dish.id, rows, notes)
+    return SimilarDishes(site.name, typed, dish.name, dish.name_en, dish.id, rows, notes)
 
 
 def to_dish(

@@ -7,10 +7,10 @@ from fastapi import APIRouter, Depends, Query
 
 from foodchi.db.filters import RecipeFilter
 from foodchi.lookup import filters, lists, similar, users
-from foodchi.lookup.lists import Recommendations, Recommender
+from foodchi.lookup.lists import LiveRecommender, Recommendations
 from foodchi.web import parameters
 from foodchi.web.parameters import LevelParameter, Likes, ListName, MaxMinutes, Search, Tags, Top, Without
-from foodchi.web.source import SourceOf, Visit
+from foodchi.web.source import SiteVisit, SourceOf
 
 _MATCHES = 20
 
@@ -21,7 +21,7 @@ class Error:
 
 
 @dataclass(frozen=True)
-class Match:
+class DishMatch:
     dish: str
     dish_en: str | None
     family: str | None
@@ -31,7 +31,7 @@ class Match:
 
 @dataclass(frozen=True)
 class Matches:
-    dishes: list[Match]
+    dishes: list[DishMatch]
     guessed: bool
 
 
@@ -41,7 +41,7 @@ class _FilterWords:
     without: tuple[str, ...]
     max_minutes: int | None
 
-    def understand(self, visit: Visit) -> RecipeFilter:
+    def understand(self, visit: SiteVisit) -> RecipeFilter:
         return filters.understand(visit.connection, visit.site, self.tags, self.without, self.max_minutes)
 
 
@@ -78,7 +78,7 @@ def user_recommendations(
     with source.visit(site) as visit:
         user, recipe_filter = users.find(visit.connection, visit.site, user_id), words.understand(visit)
         level = level or (None if list_name is None else "recipe")
-        recommender = Recommender(visit.connection, visit.site, level, top, recipe_filter)
+        recommender = LiveRecommender(visit.connection, visit.site, level, top, recipe_filter)
         return recommender.for_user(user) if list_name is None else recommender.named(user, list_name)
 
 
@@ -93,7 +93,7 @@ def recommendations_for_likes(
 ) -> Recommendations:
     """A list for someone new who has named some likes."""
     with source.visit(site) as visit:
-        recommender = Recommender(visit.connection, visit.site, level, top, words.understand(visit))
+        recommender = LiveRecommender(visit.connection, visit.site, level, top, words.understand(visit))
         return recommender.for_likes(source.names(visit), likes)
 
 
@@ -103,7 +103,7 @@ def popular(
 ) -> Recommendations:
     """The popular list, for someone of whom nothing is known. It has the same form as a user's list."""
     with source.visit(site) as visit:
-        return Recommender(visit.connection, visit.site, level, top, words.understand(visit)).popular()
+        return LiveRecommender(visit.connection, visit.site, level, top, words.understand(visit)).popular()
 
 
 @router.get("/sites/{site}/dishes/{name:path}/similar")
@@ -116,7 +116,7 @@ def similar_dishes(
     model: Annotated[
         similar.SimilarModel | None, Query(description="`word2vec` gives the neighbours by that model alone.")
     ] = None,
-) -> similar.Similar:
+) -> similar.SimilarDishes:
     """Dishes like this one. The name may be Chinese, English, pinyin or misspelt."""
     with source.visit(site) as visit:
         names, recipe_filter = source.names(visit), words.understand(visit)
@@ -139,7 +139,7 @@ def search_dishes(source: SourceOf, site: str, q: Search = "", top: Top = None) 
     with source.visit(site) as visit:
         found, guessed = source.names(visit).find(q, top or _MATCHES)
     return Matches(
-        [Match(dish.name, dish.name_en, dish.family, dish.users, dish.id) for dish in found], guessed
+        [DishMatch(dish.name, dish.name_en, dish.family, dish.users, dish.id) for dish in found], guessed
     )
 
 

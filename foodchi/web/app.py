@@ -23,7 +23,7 @@ from foodchi.web.pages.layout import page
 from foodchi.web.pages.options import without_suggestions
 from foodchi.web.rendering import STATIC, address, render
 from foodchi.web.source import Source, UnreadableError
-from foodchi.web.state import State
+from foodchi.web.state import PageState
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +61,9 @@ def _answer_error(request: Request, error: Exception) -> Response:
             )
             if isinstance(error, UnknownDishError):
                 values |= {"detail": without_suggestions(error), "suggestions": error.suggestions}
-            return HTMLResponse(page("error.html", source, State(request), site, **values), status, headers)
+            return HTMLResponse(
+                page("error.html", source, PageState(request), site, **values), status, headers
+            )
     return HTMLResponse(
         render("error.html", sites=[], site=None, troubles=[], state=None, **values), status, headers
     )

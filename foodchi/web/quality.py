@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from foodchi.db import lists
 from foodchi.db.sites import Site
 from foodchi.lookup import history
-from foodchi.lookup.history import Result, Trial
+from foodchi.lookup.history import ModelRun, ReplacedVersion
 from foodchi.web import charts
 from foodchi.web.rendering import moment
 from foodchi.wording import counted
@@ -33,10 +33,10 @@ class Trend(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Quality:
+class QualityTrend:
     live: lists.Live
-    trials: list[Trial]
-    results: list[Result]
+    trials: list[ModelRun]
+    results: list[ReplacedVersion]
 
     @property
     def trend(self) -> Trend:
@@ -75,10 +75,10 @@ class Quality:
         )
 
 
-def read(connection: sa.Connection, site: Site) -> list[Quality]:
+def read(connection: sa.Connection, site: Site) -> list[QualityTrend]:
     """Returns one for each level that has lists."""
     return [
-        Quality(
+        QualityTrend(
             live,
             history.newest_trials(connection, site, level),
             history.newest_results(connection, site, level, _MAX_RESULTS),
@@ -87,7 +87,7 @@ def read(connection: sa.Connection, site: Site) -> list[Quality]:
     ]
 
 
-def trend(results: list[Result]) -> Trend:
+def trend(results: list[ReplacedVersion]) -> Trend:
     """Compare the newest result with those before it. The results come oldest first."""
     measured = [each for each in results if each.users and each.hit_rate is not None]
     if not measured:
@@ -121,7 +121,7 @@ def trend(results: list[Result]) -> Trend:
     )
 
 
-def _lift(results: list[Result]) -> tuple[float, float]:
+def _lift(results: list[ReplacedVersion]) -> tuple[float, float]:
     """Our hits for each hit of popularity, and the variance of that ratio's logarithm."""
     users = sum(each.users for each in results)
     hits = sum(each.users * (each.hit_rate or 0) for each in results)

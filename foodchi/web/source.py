@@ -16,7 +16,7 @@ from foodchi.db.engine import Database
 from foodchi.db.sites import Site
 from foodchi.errors import BadInputError, FoodchiError, NotFoundError
 from foodchi.lookup import filters, history
-from foodchi.lookup.lists import Recommender
+from foodchi.lookup.lists import LiveRecommender
 from foodchi.lookup.names import DishNames
 from foodchi.ops.monitoring import health
 from foodchi.ops.monitoring.problems import Problem
@@ -33,7 +33,7 @@ class UnreadableError(Exception):
 
 
 @dataclass(frozen=True)
-class Visit:
+class SiteVisit:
     """One request's transaction, in which it sees all the old lists or all the new."""
 
     connection: sa.Connection
@@ -57,26 +57,26 @@ class Source:
             return self._on_show(connection)
 
     @contextmanager
-    def visit(self, name: str) -> Iterator[Visit]:
+    def visit(self, name: str) -> Iterator[SiteVisit]:
         if not self._is_ready():
             raise _unknown(name, [])
         with self.database.read() as connection:
             shown = self._on_show(connection)
             if not (named := [site for site in shown if site.name == name]):
                 raise _unknown(name, shown)
-            yield Visit(connection, named[0], shown)
+            yield SiteVisit(connection, named[0], shown)
 
-    def names(self, visit: Visit) -> DishNames:
+    def names(self, visit: SiteVisit) -> DishNames:
         version = history.last_mapped(visit.connection, visit.site)
         return self._names.get(visit.site, version, lambda: self._read_apart(DishNames.load, visit.site))
 
-    def dish_map(self, visit: Visit) -> dish_map.DishMap:
+    def dish_map(self, visit: SiteVisit) -> dish_map.DishMap:
         live = lists.live(visit.connection, visit.site).get("dish")
         return self._maps.get(
             visit.site, live and live.id, lambda: self._read_apart(dish_map.read, visit.site)
         )
 
-    def facets(self, visit: Visit) -> facets.Facets:
+    def facets(self, visit: SiteVisit) -> facets.Facets:
         version = history.last_mapped(visit.connection, visit.site)
         return self._facets.get(visit.site, version, lambda: self._read_apart(facets.read, visit.site))
 
@@ -101,7 +101,7 @@ class Source:
                 self.dish_map(visit)
                 self.facets(visit)
                 for level in ("recipe", "dish"):
-                    Recommender(visit.connection, site, level, 1).popular()
+                    LiveRecommender(visit.connection, site, level, 1).popular()
                 filters.understand(visit.connection, site, without=["salt"])
 
     def _read_problems(self, _period: float) -> list[Problem]:

@@ -13,7 +13,7 @@ _CARRIED = ("likes", "level", "tag", "max_minutes", "without")
 """A link to another page of the same site keeps these."""
 
 
-class State:
+class PageState:
     """A page's query. Values are not checked here, since a page shows a wrong one beside its field."""
 
     def __init__(self, request: Request) -> None:
@@ -51,8 +51,8 @@ def _trimmed(text: str) -> str:
     return storable(text).replace("\u200b", "").replace("\ufeff", "").strip()
 
 
-async def _state(request: Request) -> State:
-    return State(request)
+async def _state(request: Request) -> PageState:
+    return PageState(request)
 
 
-StateOf = Annotated[State, Depends(_state)]
+StateOf = Annotated[PageState, Depends(_state)]

@@ -9,7 +9,7 @@ from foodchi.crawler.sites.base import Recipe, Star, User
 from foodchi.db import sites, text
 from foodchi.db.tables import core
 from foodchi.db.writing import scale
-from foodchi.db.writing.writer import Writer
+from foodchi.db.writing.writer import SiteWriter
 from tests.support import query, scalar
 
 
@@ -19,7 +19,7 @@ def day(number):
 
 def write(database, method="store", *arguments, **records):
     with database.write() as connection:
-        return getattr(Writer(connection, sites.ensure(connection, "s")), method)(*arguments, **records)
+        return getattr(SiteWriter(connection, sites.ensure(connection, "s")), method)(*arguments, **records)
 
 
 def test_records_are_cleaned_and_a_blank_erases_nothing(database):

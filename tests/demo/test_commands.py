@@ -29,7 +29,12 @@ def test_the_demo_finds_every_star_and_lists_fit_tastes(cli, target):
         assert query(target, sample["sql"]) == [tuple(row.values()) for row in sample["recommendations"]]
     with serving(target) as client:
         operations = client.get("/sites/demo/operations").text
-    for shown in (f"{len(world.stars()):,}", "Did the jobs work?", "could not connect", "How the models compare"):
+    for shown in (
+        f"{len(world.stars()):,}",
+        "Did the jobs work?",
+        "could not connect",
+        "How the models compare",
+    ):
         assert shown in operations
 
 

@@ -3,15 +3,15 @@ import random
 import pytest
 
 from foodchi.db.crawl_progress import Hour
-from foodchi.lookup.history import Result
+from foodchi.lookup.history import ReplacedVersion
 from foodchi.web.pages.operations import crawl_charts
-from foodchi.web.quality import Quality, trend
+from foodchi.web.quality import QualityTrend, trend
 
 DAY = 86400
 
 
 def results(*figures):
-    return [Result(n * DAY, "ease", *each) for n, each in enumerate(figures)]
+    return [ReplacedVersion(n * DAY, "ease", *each) for n, each in enumerate(figures)]
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ def test_the_trend_compares_each_retrain_s_gain_over_popularity(figures, directi
     [([], False), ([(0, None, None)], False), ([(50, 0.06, 0.08)], False), ([(1800, 0.06, 0.08)] * 3, True)],
 )
 def test_lists_that_clearly_lose_to_popularity_are_said_to(figures, trails):
-    assert Quality(None, [], results(*figures)).trails_popularity == trails
+    assert QualityTrend(None, [], results(*figures)).trails_popularity == trails
 
 
 def test_chance_is_seldom_called_a_trend():

@@ -8,7 +8,7 @@ from foodchi.db.lists import live
 from foodchi.lookup import lists, users
 from foodchi.web.pages.layout import page, page_router
 from foodchi.web.rendering import address
-from foodchi.web.source import Source, SourceOf, Visit
+from foodchi.web.source import SiteVisit, Source, SourceOf
 from foodchi.web.state import StateOf
 
 _TOP = 3
@@ -39,7 +39,7 @@ def _description(source: Source, request: Request) -> dict[str, object]:
     }
 
 
-def _examples(source: Source, visit: Visit) -> Iterator[tuple[str, str]]:
+def _examples(source: Source, visit: SiteVisit) -> Iterator[tuple[str, str]]:
     """Addresses that work on this site as it is now, each with the pattern of its endpoint."""
     connection, site = visit.connection, visit.site
 
@@ -67,5 +67,5 @@ def _examples(source: Source, visit: Visit) -> Iterator[tuple[str, str]]:
         yield example("dishes/{name}/similar", best[0].name, top=_TOP)
     if "recipe" in levels:
         yield example("popular", level="recipe", top=_TOP)
-        for row in lists.Recommender(connection, site, "recipe", 1).popular().recommendations:
+        for row in lists.LiveRecommender(connection, site, "recipe", 1).popular().recommendations:
             yield example("recipes/{recipe_id}/similar", row.recipe_id, top=_TOP)

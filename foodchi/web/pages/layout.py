@@ -6,14 +6,14 @@ from fastapi.responses import HTMLResponse
 from foodchi.db.sites import Site
 from foodchi.web.rendering import render
 from foodchi.web.source import Source
-from foodchi.web.state import State
+from foodchi.web.state import PageState
 
 
 def page_router() -> APIRouter:
     return APIRouter(include_in_schema=False, default_response_class=HTMLResponse)
 
 
-def page(template: str, source: Source, state: State, site: Site | None, **values: object) -> str:
+def page(template: str, source: Source, state: PageState, site: Site | None, **values: object) -> str:
     """Call this after the visit has ended, since it reads the database on connections of its own."""
     sites = source.sites()
     site = site or next(iter(sites), None)

@@ -9,8 +9,8 @@ from foodchi.db.filters import RecipeFilter
 from foodchi.db.lists import LEVELS, Level
 from foodchi.errors import BadInputError
 from foodchi.lookup import filters
-from foodchi.web.source import Source, Visit
-from foodchi.web.state import State
+from foodchi.web.source import SiteVisit, Source
+from foodchi.web.state import PageState
 
 _MINUTES = (15, 30, 45, 60, 120)
 _FIRST_TAGS = 8
@@ -43,7 +43,7 @@ class Options:
     mistakes: list[Mistake] = field(default_factory=list)
 
 
-def read(source: Source, visit: Visit, state: State) -> Options:
+def read(source: Source, visit: SiteVisit, state: PageState) -> Options:
     live = lists.live(visit.connection, visit.site)
     options = Options([level for level in LEVELS if level in live])
     if options.levels:
@@ -53,7 +53,7 @@ def read(source: Source, visit: Visit, state: State) -> Options:
     return options
 
 
-def _read_level(options: Options, state: State) -> None:
+def _read_level(options: Options, state: PageState) -> None:
     wanted = state.value("level")
     options.level = next((level for level in options.levels if level == wanted), options.levels[0])
     if wanted not in ("", options.level):
@@ -61,7 +61,7 @@ def _read_level(options: Options, state: State) -> None:
         options.mistakes.append(Mistake("level", message, {"All right": state.here(level=None)}))
 
 
-def _read_filter(options: Options, visit: Visit, state: State) -> None:
+def _read_filter(options: Options, visit: SiteVisit, state: PageState) -> None:
     mistakes = []
     minutes = state.number("max_minutes")
     if state.value("max_minutes") and not minutes:
@@ -82,7 +82,7 @@ def _read_filter(options: Options, visit: Visit, state: State) -> None:
     options.mistakes += mistakes
 
 
-def _word_mistake(state: State, name: str, error: BadInputError) -> Mistake:
+def _word_mistake(state: PageState, name: str, error: BadInputError) -> Mistake:
     if not isinstance(error, filters.UnknownWordError):
         return Mistake(name, str(error), {"Clear it": state.here(**{name: None})})
     words = [word for value in state.values(name) for word in re.split("[,，、]", value)]
@@ -95,7 +95,7 @@ def _word_mistake(state: State, name: str, error: BadInputError) -> Mistake:
     return Mistake(name, without_suggestions(error), fixes | {f"Remove {error.word}": replaced(None)})
 
 
-def _offer(options: Options, source: Source, visit: Visit, state: State) -> None:
+def _offer(options: Options, source: Source, visit: SiteVisit, state: PageState) -> None:
     """Offer what the site's recipes have, and whatever the address holds, so that it can be taken away."""
     facets = source.facets(visit)
     chosen_minutes = filter(None, [state.number("max_minutes")])

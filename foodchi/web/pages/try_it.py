@@ -9,13 +9,13 @@ from foodchi.lookup import likes, recipes
 from foodchi.lookup.dishes import label
 from foodchi.lookup.likes import Like
 from foodchi.lookup.limits import MAX_LIKES, MAX_NAME_LENGTH
-from foodchi.lookup.lists import Recommender
+from foodchi.lookup.lists import LiveRecommender
 from foodchi.lookup.names import DishNames, UnknownDishError
 from foodchi.web.pages import options as list_options
 from foodchi.web.pages.layout import page, page_router
 from foodchi.web.pages.options import Mistake, without_suggestions
-from foodchi.web.source import SourceOf, Visit
-from foodchi.web.state import State, StateOf
+from foodchi.web.source import SiteVisit, SourceOf
+from foodchi.web.state import PageState, StateOf
 
 _MATCHES = 8
 
@@ -23,7 +23,7 @@ router = page_router()
 
 
 @dataclass
-class Picks:
+class PickedLikes:
     typed: list[str]
     """The likes as the address spells them."""
     found: dict[str, Like] = field(default_factory=dict)
@@ -56,7 +56,7 @@ def try_it(source: SourceOf, state: StateOf, site: str) -> str:
         names, options = source.names(visit), list_options.read(source, visit, state)
         picks = _read_picks(visit, names, options.level or "dish", state)
         if options.filter is not None:
-            recommender = Recommender(visit.connection, visit.site, options.level, None, options.filter)
+            recommender = LiveRecommender(visit.connection, visit.site, options.level, None, options.filter)
             liked = [like.typed for like in picks.found.values()]
             answer = recommender.for_likes(names, liked) if liked else recommender.popular()
     typed = state.value("q")[:MAX_NAME_LENGTH]
@@ -71,13 +71,13 @@ def try_it(source: SourceOf, state: StateOf, site: str) -> str:
     return page("try.html", source, state, visit.site, **values)
 
 
-def _read_picks(visit: Visit, names: DishNames, level: Level, state: State) -> Picks:
+def _read_picks(visit: SiteVisit, names: DishNames, level: Level, state: PageState) -> PickedLikes:
     """Each like is read by itself, so that one unknown name does not spoil the others."""
     given = state.values("likes")
     parts = (
         part for each in given for part in likes.names_in(visit.connection, visit.site, names, level, each)
     )
-    picks = Picks(list(dict.fromkeys(islice(parts, MAX_LIKES + 1))))
+    picks = PickedLikes(list(dict.fromkeys(islice(parts, MAX_LIKES + 1))))
     for typed in picks.typed[:MAX_LIKES]:
         try:
             picks.found[typed] = _understand(visit, names, level, typed)
@@ -89,7 +89,7 @@ def _read_picks(visit: Visit, names: DishNames, level: Level, state: State) -> P
     return picks
 
 
-def _understand(visit: Visit, names: DishNames, level: Level, typed: str) -> Like:
+def _understand(visit: SiteVisit, names: DishNames, level: Level, typed: str) -> Like:
     # A recipe that was picked stands for its dish when the visitor turns to dishes.
     if level == "dish" and (recipe := recipes.by_id(visit.connection, visit.site, [typed]).get(typed)):
         if recipe.dish is None:
@@ -98,7 +98,7 @@ def _understand(visit: Visit, names: DishNames, level: Level, typed: str) -> Lik
     return likes.understand(visit.connection, visit.site, names, level, [typed]).likes[0]
 
 
-def _mistake(state: State, picks: Picks, typed: str, error: BadInputError) -> Mistake:
+def _mistake(state: PageState, picks: PickedLikes, typed: str, error: BadInputError) -> Mistake:
     others = picks.without(typed)
     near = error.suggestions if isinstance(error, UnknownDishError) else []
     fixes = {label(dish.name, dish.name_en): state.here(likes=[*others, dish.name]) for dish in near}

@@ -6,8 +6,8 @@ from foodchi.errors import NotFoundError
 from foodchi.lookup import lists, users
 from foodchi.web.pages import options as list_options
 from foodchi.web.pages.layout import page, page_router
-from foodchi.web.source import Source, SourceOf, Visit
-from foodchi.web.state import State, StateOf
+from foodchi.web.source import SiteVisit, Source, SourceOf
+from foodchi.web.state import PageState, StateOf
 
 _ROWS = 20
 
@@ -35,7 +35,7 @@ def user_page(source: SourceOf, state: StateOf, response: Response, site: str, u
     return page(template, source, state, visit.site, **values)
 
 
-def _search(visit: Visit, typed: str, number: int) -> dict[str, object]:
+def _search(visit: SiteVisit, typed: str, number: int) -> dict[str, object]:
     found = users.search(visit.connection, visit.site, typed, (number - 1) * _ROWS, _ROWS + 1)
     is_sure = typed and found and (len(found) == 1 or found[0].user_id == typed)
     return {
@@ -47,23 +47,23 @@ def _search(visit: Visit, typed: str, number: int) -> dict[str, object]:
     }
 
 
-def _stars(visit: Visit, user: users.User, number: int) -> dict[str, object]:
+def _stars(visit: SiteVisit, user: users.User, number: int) -> dict[str, object]:
     total = users.count_stars(visit.connection, user)
     stars = users.newest_stars(visit.connection, user, (number - 1) * _ROWS, _ROWS)
     return {"user": user, "stars": stars, "total": total, "page": number, "has_more": number * _ROWS < total}
 
 
-def _list(source: Source, visit: Visit, state: State, user: users.User) -> dict[str, object]:
+def _list(source: Source, visit: SiteVisit, state: PageState, user: users.User) -> dict[str, object]:
     options = list_options.read(source, visit, state)
     names, name = lists.names(visit.connection, visit.site), state.value("list")
     answer = None
     if name in names:
-        answer = lists.Recommender(visit.connection, visit.site, "recipe").named(user, name)
+        answer = lists.LiveRecommender(visit.connection, visit.site, "recipe").named(user, name)
     elif name:
         fixes = {"Show their main list": state.here(list=None)}
         options.mistakes.append(list_options.Mistake("list", f"There is no list called {name!r}.", fixes))
     elif options.filter is not None:
-        answer = lists.Recommender(
+        answer = lists.LiveRecommender(
             visit.connection, visit.site, options.level, None, options.filter
         ).for_user(user)
     return {
