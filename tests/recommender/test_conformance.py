@@ -158,6 +158,7 @@ def test_tiny_data_falls_back(name, data):
         assert (on_request(stored, data, 0, 5).items != NO_ITEM).sum() == data.n_items - data.seen[[0]].nnz
 
 
+@pytest.mark.slow
 def test_with_equal_ratings_the_default_separates_tastes_and_rating_models_warn():
     plain = two_tastes()
     data = Dataset.from_arrays(plain.stars.users, plain.stars.items, ratings=[5] * len(plain.stars))
@@ -168,6 +169,7 @@ def test_with_equal_ratings_the_default_separates_tastes_and_rating_models_warn(
             model_class(name)().fit(data)
 
 
+@pytest.mark.slow
 def test_ten_thousand_users_by_a_hundred_thousand_recipes_are_scored_in_blocks(monkeypatch):
     monkeypatch.setattr(threads, "cpu_count", lambda: 2)
     random = np.random.default_rng(0)

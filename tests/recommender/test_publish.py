@@ -144,6 +144,7 @@ def test_a_full_disk_leaves_the_old_lists(database, cli):
     assert published(database) == before
 
 
+@pytest.mark.slow
 def test_readers_see_whole_lists_and_writers_get_in_throughout(database, monkeypatch):
     monkeypatch.setattr(lists, "ROWS_PER_TRANSACTION", 12)
     site = stock(database)
@@ -211,6 +212,7 @@ def test_three_versions_are_kept_at_each_level(database):
     assert scalar(database, "SELECT count(DISTINCT version) FROM recommendation_history") == 3
 
 
+@pytest.mark.slow
 def test_look_ups_use_indexes(database):
     users = [(f"u{n}", f"r{n}") for n in range(1100)]
     site = add_stars(database, users, {recipe: f"{recipe} pie" for _, recipe in users[:400]})
@@ -227,6 +229,7 @@ def test_look_ups_use_indexes(database):
 
 
 @pytest.mark.parametrize("view", ["recommendations", "recipe_recommendations"])
+@pytest.mark.slow
 def test_joining_the_lists_to_other_views_is_not_quadratic_on_sqlite(view):
     with schema.open_for_writing("test.db") as database:
         retrain(database, stock(database, users=1100))

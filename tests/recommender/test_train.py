@@ -100,6 +100,7 @@ def test_bad_flags_create_nothing(cli, flags, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_the_choice_is_reused_until_it_is_old_or_the_data_has_changed(database, monkeypatch):
     site = stock(database, users=60)
     monkeypatch.setattr(select, "COMPARED_MODELS", ("popular", "ease"))
@@ -190,6 +191,7 @@ def test_broken_output_keeps_the_old_lists_at_both_levels_unless_forced(database
     assert scalar(database, "SELECT count(score) FROM recipe_recommendations") == 1200
 
 
+@pytest.mark.slow
 def test_a_stored_setting_that_no_longer_exists_brings_a_fresh_selection(database, monkeypatch):
     site = stock(database, users=60)
     monkeypatch.setattr(select, "COMPARED_MODELS", ("popular", "ease"))

@@ -41,6 +41,7 @@ def test_lists_are_judged_beside_popularity_and_nothing_is_published(cli, databa
     assert "better" in cli("evaluate", "--db", target, "--model", "ease").out
 
 
+@pytest.mark.slow
 def test_dishes_are_the_default_level_once_mapped(cli, database, target):
     store(database, taste_groups(30, each=5, likes=3), DISHES)
     assert "foodchi etl" in cli("evaluate", "--db", target, "--level", "dish", status=2).err

@@ -76,6 +76,7 @@ def test_hybrid_follows_a_trend():
     assert try_model("hybrid", {}, split).ndcg > 2 * try_model("popular", {}, split).ndcg
 
 
+@pytest.mark.slow
 def test_hybrid_sees_a_season_coming():
     def chances(day, item):
         return np.where((day % 365 > 182) == item % 2, 1, 0.05)
@@ -97,6 +98,7 @@ def test_hybrid_uses_titles_where_stars_are_too_sparse():
     )
 
 
+@pytest.mark.slow
 def test_hybrid_takes_nothing_from_item_order():
     """Low indices are made to be the future favourites, with nothing in the past to show it."""
     data = drifting(lambda day, item: np.where((day >= 1400) & (item < 10), 50, 1), items=200, stars=4000)

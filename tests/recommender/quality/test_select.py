@@ -107,6 +107,7 @@ def test_too_little_data_gives_an_untuned_model_and_says_so():
     assert "Too little data" in selection.note
 
 
+@pytest.mark.slow
 def test_a_live_model_from_outside_the_selection_is_tried_too():
     data = taste_groups()
     selection = select_model(data, ("user-knn", {"neighbours": 30}))
@@ -124,6 +125,7 @@ def test_large_data_is_judged_on_a_sample(monkeypatch):
     assert (split.train.n_users, len(split.users)) == (100, 50)
 
 
+@pytest.mark.slow
 def test_the_test_part_reaches_no_model():
     """Late stars go to random items. A model that had seen them would list them."""
     data = taste_groups(300, groups=4, each=100, likes=10, dated=True)
