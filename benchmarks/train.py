@@ -49,7 +49,7 @@ def main() -> None:
     peers = ["als", *arguments.peers]
     with harness.scratch() as folder:
         data.load(small := folder / "small.db", data.report_files(folder, 0.005))
-        harness.foodchi("train", "--db", small)  # It compiles the kernels, which an install does once.
+        _train(small, "recipe", "--model", "hybrid")  # It compiles the kernels, as an install does once.
         if {"report", "reading"} & set(arguments.parts):
             data.load(database := folder / "report.db", data.report_files(folder, arguments.scale))
             if "report" in arguments.parts:

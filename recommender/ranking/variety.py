@@ -26,7 +26,7 @@ OVERLAP_ALLOWANCE = 10
 """Lists may always overlap this many times as much as people's own likes do, as they must on a small site."""
 MAX_SHARE_RATIO = 2.35
 """No item may be in a greater share of top tens than this many times the allowed overlap."""
-LEAN, NEWCOMER_LEAN, AWAY_LEAN = 0.3, 0.52, 0.15
+LEAN, NEWCOMER_LEAN, AWAY_LEAN = 0.34, 0.48, 0.12
 MAX_PRICE = 2.5
 PRICED_USERS, SHORTLIST, PRICE_ROUNDS = 3000, 50, 60
 MAX_VARIANTS = {"recipe": 2, "dish": 1}
