@@ -40,7 +40,7 @@ def empty_database(kind: str) -> Iterator[Database]:
             yield database
 
 
-def fill(database: Database, site: sites.Site, count: int) -> None:
+def fill(database: Database, site: sites.StoredSite, count: int) -> None:
     with locked(database, site) as frontier:
         values = {"site": site.id, "count": count, "interval": MAX_INTERVAL, "now": frontier.now}
         frontier.connection.execute(sa.text(FILLER), values)

@@ -1,20 +1,20 @@
-"""Training on a large site: by default 25 million stars on a million recipes, at both levels.
+"""A large site from end to end: import, etl and train, with default settings and at both levels.
 
-`--scale 4` makes that 100 million stars. They are written straight into the tables, a slice of users at a
-time, so that making the data takes little memory and time. Titles are imported and mapped as usual.
+It has 25 million stars on a million recipes, and `--scale 4` makes that 100 million.
 """
 
 import json
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.csv
 
 from benchmarks import data, harness
 
 STARS, RECIPES, STARS_A_USER = 25_000_000, 1_000_000, 12.5
 _USERS_A_SLICE = 400_000
+_FIRST_ID = 100_000
 
 
 def main() -> None:
@@ -24,44 +24,36 @@ def main() -> None:
     stars = int(STARS * arguments.scale)
     recipes = arguments.recipes or int(RECIPES * min(arguments.scale, 1))
     with harness.scratch() as folder:
-        database = folder / "stars.db"
-        data.load(database, data.write_files(folder, 10, recipes, 50))
-        _add_stars(database, stars, recipes)
-        for run in ("first, with model selection", "routine"):
-            timing = harness.foodchi("train", "--db", database, "--json")
+        database, files = folder / "stars.db", data.write_files(folder, 10, recipes, 50)
+        _write_stars(files.stars, stars, recipes)
+        steps = {
+            "import": ["import", files.stars, "--recipes", files.recipes],
+            "etl": ["etl"],
+            "a first train": ["train"],
+            "a routine train": ["train"],
+        }
+        for step, command in steps.items():
+            timing = harness.foodchi(*command, "--db", database, "--json")
             row = {
-                "run": run,
-                "models": ", ".join(each["model"] for each in json.loads(timing.stdout)["lists"]),
+                "step": step,
+                "models": ", ".join(each["model"] for each in json.loads(timing.stdout).get("lists", [])),
                 "seconds": timing.seconds,
                 "CPU seconds": timing.cpu_seconds,
                 "peak MB": timing.peak_mb,
                 "database MB": database.stat().st_size / 1e6,
             }
-            harness.report(f"Default settings, {stars:,} stars on {recipes:,} recipes", [row])
+            harness.report(f"{stars:,} stars on {recipes:,} recipes", [row])
 
 
-def _add_stars(database: Path, stars: int, recipes: int) -> None:
-    users = int(stars / STARS_A_USER)
-    with closing(sqlite3.connect(database)) as connection:
-        connection.execute("PRAGMA synchronous = OFF")
-        recipe_ids = np.array(connection.execute("SELECT id FROM fc_recipes ORDER BY id").fetchall())[:, 0]
-        recipe_ids = np.random.default_rng(0).permutation(recipe_ids)
+def _write_stars(file: Path, stars: int, recipes: int) -> None:
+    """They are made a slice of users at a time, which takes little memory."""
+    users, recipe_ids = int(stars / STARS_A_USER), np.random.default_rng(0).permutation(recipes) + _FIRST_ID
+    schema = pa.schema({"user_id": pa.int64(), "recipe_id": pa.int64()})
+    with pyarrow.csv.CSVWriter(file, schema) as writer:
         for first in range(0, users, _USERS_A_SLICE):
-            count = min(_USERS_A_SLICE, users - first)
-            user, rank = data.ranked_pairs(
-                count, recipes, int(count * STARS_A_USER), np.random.default_rng(first)
-            )
-            keys = np.sort((user + first + 1000) << 32 | recipe_ids[rank])
-            with connection:
-                connection.executemany(
-                    "INSERT INTO fc_users (id, site_id, external_id) VALUES (?1, 1, 'u' || ?1)",
-                    zip(range(first + 1000, first + 1000 + count)),
-                )
-                connection.execute(
-                    "INSERT INTO fc_stars (user_id, recipe_id) "
-                    "SELECT value >> 32, value & 4294967295 FROM json_each(?)",
-                    [json.dumps(keys.tolist())],
-                )
+            count, random = min(_USERS_A_SLICE, users - first), np.random.default_rng(first)
+            user, rank = data.ranked_pairs(count, recipes, int(count * STARS_A_USER), random)
+            writer.write(pa.table([user + first + _FIRST_ID, recipe_ids[rank]], schema=schema))
 
 
 if __name__ == "__main__":
