@@ -24,7 +24,7 @@ class Job:
     proxies: ProxySource
     # A job without a database is a check.
     database: str = ""
-    site: sites.Site = field(default_factory=lambda: sites.Site(0, ""))
+    site: sites.StoredSite = field(default_factory=lambda: sites.StoredSite(0, ""))
     secret: bytes = b""
     started: float = 0  # By the database's clock.
     robots: dict[str, str | None] = field(default_factory=dict)

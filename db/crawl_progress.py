@@ -10,7 +10,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from foodchi.db.dialect import now
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.db.tables.core import recipes
 from foodchi.db.tables.crawl import (
     BLOCKED,
@@ -69,20 +69,20 @@ class Outlook(NamedTuple):
         return self.pages_left * self.seconds_per_request
 
 
-def frontier(connection: sa.Connection, site: Site) -> list[PageCount]:
+def frontier(connection: sa.Connection, site: StoredSite) -> list[PageCount]:
     counts = page_counts.c
     query = sa.select(counts.kind, counts.state, counts.pages, counts.last_fetched_at)
     query = query.where(counts.site_id == site.id, counts.pages > 0).order_by(counts.kind, counts.state)
     return [PageCount(*row) for row in connection.execute(query)]
 
 
-def outlook(connection: sa.Connection, site: Site) -> Outlook:
+def outlook(connection: sa.Connection, site: StoredSite) -> Outlook:
     pace = sa.select(crawl_sites.c.delay * crawl_sites.c.slowdown).where(crawl_sites.c.site_id == site.id)
     left = sum(count.pages for count in frontier(connection, site) if count.state in WAITING)
     return Outlook(left, connection.scalar(pace) or 0.0)
 
 
-def current_cooldowns(connection: sa.Connection, site: Site) -> list[Cooldown]:
+def current_cooldowns(connection: sa.Connection, site: StoredSite) -> list[Cooldown]:
     query = sa.select(cooldowns.c.proxy, cooldowns.c.kind, cooldowns.c.until).order_by(
         cooldowns.c.proxy, cooldowns.c.kind
     )
@@ -90,7 +90,7 @@ def current_cooldowns(connection: sa.Connection, site: Site) -> list[Cooldown]:
     return [Cooldown(proxy or None, kind or None, until) for proxy, kind, until in rows]
 
 
-def proxy_health(connection: sa.Connection, site: Site) -> list[ProxyHealth]:
+def proxy_health(connection: sa.Connection, site: StoredSite) -> list[ProxyHealth]:
     resting = sa.exists().where(
         cooldowns.c.site_id == site.id,
         cooldowns.c.proxy == proxies.c.proxy,
@@ -102,7 +102,7 @@ def proxy_health(connection: sa.Connection, site: Site) -> list[ProxyHealth]:
     return [ProxyHealth(*row) for row in connection.execute(query.where(proxies.c.site_id == site.id))]
 
 
-def hourly_yield(connection: sa.Connection, site: Site, days: float = 30) -> list[Hour]:
+def hourly_yield(connection: sa.Connection, site: StoredSite, days: float = 30) -> list[Hour]:
     """Oldest first. Hours without a request are left out."""
     query = sa.select(hours.c.hour, *hours.c[Hour._fields[1:]]).order_by(hours.c.hour)
     recent = query.where(hours.c.site_id == site.id, hours.c.hour > now() - days * 86400)
@@ -128,7 +128,7 @@ class Stock(NamedTuple):
     """One essential page whose last try gave an error, with that error."""
 
 
-def stock(connection: sa.Connection, site: Site, essential: Collection[str], min_bans: int) -> Stock:
+def stock(connection: sa.Connection, site: StoredSite, essential: Collection[str], min_bans: int) -> Stock:
     """Unlike the other queries, this reads the pages that went wrong."""
     everything, needed = Counter[str](), Counter[str]()
     for count in frontier(connection, site):

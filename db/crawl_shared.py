@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from foodchi.db.batch import batched, insert_from
 from foodchi.db.dialect import is_sqlite, now
-from foodchi.db.sites import Site, lock_out_writers
+from foodchi.db.sites import StoredSite, lock_out_writers
 from foodchi.db.tables.core import users
 from foodchi.db.tables.crawl import crawl_sites, entries, lists, page_counts, pages
 
@@ -36,13 +36,13 @@ def prepare_transaction(connection: sa.Connection, idle_limit: float) -> None:
         connection.exec_driver_sql(_POSTGRESQL_SETTINGS, {"limit": str(round(idle_limit * 1000))})
 
 
-def lock_site(connection: sa.Connection, site: Site) -> Any:
+def lock_site(connection: sa.Connection, site: StoredSite) -> Any:
     """Wait until no one else is writing this site's crawl. Gives its row with `now`, if it has one."""
     return connection.execute(_LOCK, {"site": site.id}).first()
 
 
 def count_moves(
-    connection: sa.Connection, site: Site, moves: Moves, fetched: Collection[tuple[str, str]] = ()
+    connection: sa.Connection, site: StoredSite, moves: Moves, fetched: Collection[tuple[str, str]] = ()
 ) -> None:
     """Keep `page_counts` true. `fetched` names the kinds and states that have just gained a fetched page."""
     changes = [
@@ -65,7 +65,7 @@ def _add_counts(connection: sa.Connection, given: sa.Subquery) -> Any:
     )
 
 
-def erase_user(connection: sa.Connection, site: Site, user_id: str) -> None:
+def erase_user(connection: sa.Connection, site: StoredSite, user_id: str) -> None:
     """Erase a user's lists, pages and list entries. `user_id` is the site's own.
 
     Call it first in the transaction that forgets them: it needs their row in `users`, and it holds off

@@ -14,7 +14,7 @@ from foodchi.db import lists
 from foodchi.db.bulk import write_rows
 from foodchi.db.dialect import insert
 from foodchi.db.engine import Database
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.db.tables.core import recipes, users
 from foodchi.db.tables.lists import (
     SCORE_WIDTH,
@@ -38,7 +38,7 @@ _TINY_ROWS = 1000
 _SLOTS_PER_TRANSACTION = 20 * lists.ROWS_PER_TRANSACTION
 
 
-class Writer:
+class ListWriter:
     """Stages a version and fills it. Lists come as a row for each owner and a column for each rank.
 
     `item_ids` holds the database key of each item index, and for dishes `recipe_ids` holds that of its
@@ -48,7 +48,7 @@ class Writer:
     def __init__(
         self,
         database: Database,
-        site: Site,
+        site: StoredSite,
         version: lists.Version,
         item_ids: Array,
         recipe_ids: Array | None,

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from foodchi.db.batch import among
 from foodchi.db.bulk import read_integers
 from foodchi.db.list_rows import Array, unpack
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.db.tables.core import is_available, is_liked, is_starred, recipes, sites, stars, users
 from foodchi.db.tables.dishes import dishes, recipe_dishes
 from foodchi.db.tables.lists import SCORE_WIDTH, Reason, live_versions, named_lists, user_lists, versions
@@ -31,7 +31,7 @@ _REASONS = pa.array([reason.name.lower() for reason in Reason])
 Row = sa.Row[*tuple[Any, ...]]
 
 
-def scan(connection: sa.Connection, site: Site, view: str) -> Iterator[dict[str, pa.Array]]:
+def scan(connection: sa.Connection, site: StoredSite, view: str) -> Iterator[dict[str, pa.Array]]:
     """Batches of the view's columns, by name."""
     level, table = VIEWS[view]
     live = (

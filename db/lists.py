@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from foodchi.db.dialect import insert, now, timestamp
 from foodchi.db.engine import Database
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.db.tables.lists import (
     DISCARDED,
     PUBLISHED,
@@ -99,12 +99,12 @@ _LIVE = (
 )
 
 
-def live(connection: sa.Connection, site: Site) -> dict[str, Live]:
+def live(connection: sa.Connection, site: StoredSite) -> dict[str, Live]:
     """The live version at each level that has one."""
     return {row.level: Live(*row) for row in connection.execute(_LIVE, {"site": site.id})}
 
 
-def stage(connection: sa.Connection, site: Site, version: Version, **packing: float) -> int:
+def stage(connection: sa.Connection, site: StoredSite, version: Version, **packing: float) -> int:
     """Start a version that no view shows yet, and return its id."""
     row = versions.insert().values(
         **asdict(version),
@@ -126,7 +126,9 @@ def require_staged(connection: sa.Connection, version_id: int) -> None:
         raise OvertakenError
 
 
-def switch(connection: sa.Connection, site: Site, level: str, version_id: int, replaces: Live | None) -> None:
+def switch(
+    connection: sa.Connection, site: StoredSite, level: str, version_id: int, replaces: Live | None
+) -> None:
     """Make a staged version live, provided that `replaces` still is. This lifts any hold."""
     require_staged(connection, version_id)
     if replaces is None:
@@ -146,7 +148,7 @@ def confirm(connection: sa.Connection, current: Live) -> None:
     connection.execute(pointer.values(checked_at=now()))
 
 
-def roll_back(database: Database, site: Site, level: str | None = None) -> list[Live]:
+def roll_back(database: Database, site: StoredSite, level: str | None = None) -> list[Live]:
     """Put back and hold the previous version, at `level` or at each level that has one. Returns those."""
     with database.write() as connection:
         # A run that is switching finishes first, so that it is its lists which are rolled back.
@@ -161,7 +163,7 @@ def roll_back(database: Database, site: Site, level: str | None = None) -> list[
         return [version for version in live(connection, site).values() if version.level in restored]
 
 
-def prune(database: Database, site: Site, keep: int | None = None) -> None:
+def prune(database: Database, site: StoredSite, keep: int | None = None) -> None:
     """Delete what earlier runs left unfinished and, with `keep`, all but that many versions of each level.
 
     Only for the one run that is training the site, since it takes any staged version for abandoned.
@@ -177,7 +179,7 @@ def prune(database: Database, site: Site, keep: int | None = None) -> None:
             connection.execute(versions.delete().where(versions.c.id == version_id))
 
 
-def erase_user(connection: sa.Connection, site: Site, user_id: int) -> None:
+def erase_user(connection: sa.Connection, site: StoredSite, user_id: int) -> None:
     """Delete a user's list from every version. Call it in the transaction that deletes the user.
 
     Stored models hold nothing about any one user, and a run under way skips users who are gone.
@@ -187,15 +189,15 @@ def erase_user(connection: sa.Connection, site: Site, user_id: int) -> None:
         connection.execute(table.delete().where(table.c.version_id.in_(kept), table.c.user_id == user_id))
 
 
-def _of(site: Site) -> sa.ColumnElement[bool]:
+def _of(site: StoredSite) -> sa.ColumnElement[bool]:
     return versions.c.site_id == site.id
 
 
-def _locked(site: Site, *columns: sa.Column[Any]) -> sa.Select[*tuple[Any, ...]]:
+def _locked(site: StoredSite, *columns: sa.Column[Any]) -> sa.Select[*tuple[Any, ...]]:
     return sa.select(*columns).where(_of(site)).order_by(versions.c.id).with_for_update()
 
 
-def _put_back(connection: sa.Connection, site: Site, current: Live) -> bool:
+def _put_back(connection: sa.Connection, site: StoredSite, current: Live) -> bool:
     earlier = (
         sa.select(versions.c.id, versions.c.trained_at)
         .where(_of(site), versions.c.level == current.level)
@@ -220,7 +222,7 @@ def _set_state(connection: sa.Connection, version_id: int, state: str) -> None:
     connection.execute(versions.update().where(versions.c.id == version_id).values(state=state))
 
 
-def _doomed(connection: sa.Connection, site: Site, keep: int | None) -> list[int]:
+def _doomed(connection: sa.Connection, site: StoredSite, keep: int | None) -> list[int]:
     found = connection.execute(_locked(site, versions.c.id, versions.c.level, versions.c.state)).all()
     spared = set()
     for level in {row.level for row in found}:

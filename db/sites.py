@@ -15,7 +15,7 @@ _LOCK = sa.select(sites.c.id).where(sites.c.id == sa.bindparam("site")).with_for
 
 
 @dataclass(frozen=True)
-class Site:
+class StoredSite:
     id: int
     name: str
 
@@ -25,16 +25,16 @@ def check_name(name: str) -> None:
         raise BadInputError(f"{name!r} cannot name a site. Use up to 64 letters, digits, '.', '_' or '-'.")
 
 
-def ensure(connection: sa.Connection, name: str) -> Site:
+def ensure(connection: sa.Connection, name: str) -> StoredSite:
     """The named site, added if it is new."""
     check_name(name)
     connection.execute(insert(connection, sites).values(name=name).on_conflict_do_nothing())
     return one(connection, name)
 
 
-def chosen(connection: sa.Connection, name: str | None = None) -> list[Site]:
+def chosen(connection: sa.Connection, name: str | None = None) -> list[StoredSite]:
     """The sites that a job covers: the named one, or else all."""
-    known = [Site(*row) for row in connection.execute(_ALL)]
+    known = [StoredSite(*row) for row in connection.execute(_ALL)]
     if name is None:
         return known
     if named := [site for site in known if site.name == name]:
@@ -42,7 +42,7 @@ def chosen(connection: sa.Connection, name: str | None = None) -> list[Site]:
     raise NotFoundError(f"There is no site {name!r} in this database. It has: {_names(known) or 'none'}.")
 
 
-def one(connection: sa.Connection, name: str | None) -> Site:
+def one(connection: sa.Connection, name: str | None) -> StoredSite:
     """The site that a look-up means: the named one, or else the only one."""
     found = chosen(connection, name)
     if not found:
@@ -57,7 +57,7 @@ def user_digest(site_name: str, user_id: str) -> str:
     return hashlib.sha256(f"{site_name}\n{user_id}".encode()).hexdigest()
 
 
-def forgotten_digests(connection: sa.Connection, site: Site) -> set[str]:
+def forgotten_digests(connection: sa.Connection, site: StoredSite) -> set[str]:
     """Read this in the transaction that writes users, so that a `forget` cannot slip in between."""
     lock_out_writers(connection, site)
     return read_forgotten(connection)
@@ -68,7 +68,7 @@ def read_forgotten(connection: sa.Connection) -> set[str]:
     return set(connection.scalars(sa.select(forgotten_users.c.digest)))
 
 
-def lock_out_writers(connection: sa.Connection, site: Site) -> None:
+def lock_out_writers(connection: sa.Connection, site: StoredSite) -> None:
     """Wait until no one else is writing the site's users, recipes or stars, and keep it so until the commit.
 
     Take this lock before any other, and writers cannot deadlock. It holds up neither readers nor other sites.
@@ -76,5 +76,5 @@ def lock_out_writers(connection: sa.Connection, site: Site) -> None:
     connection.execute(_LOCK, {"site": site.id})
 
 
-def _names(found: list[Site]) -> str:
+def _names(found: list[StoredSite]) -> str:
     return ", ".join(site.name for site in found)

@@ -14,7 +14,7 @@ from sqlalchemy.sql.functions import FunctionElement
 
 from foodchi.db.bulk import joined
 from foodchi.db.dialect import spell
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.db.tables.core import is_liked, is_starred, recipes, site_stars, sites, stars, users
 
 _USERS_PER_BATCH = 5000
@@ -39,7 +39,7 @@ _NUMBERS = {
 }
 
 
-def scan(connection: sa.Connection, site: Site) -> Iterator[dict[str, pa.Array]]:
+def scan(connection: sa.Connection, site: StoredSite) -> Iterator[dict[str, pa.Array]]:
     """Batches of the view's columns, by name."""
     of_site = sa.select(*recipes.c["id", "external_id", "title"]).where(recipes.c.site_id == site.id)
     if not (rows := connection.execute(of_site.order_by(recipes.c.id)).all()):

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 
 from foodchi.db import bulk, runs
 from foodchi.db.engine import Database
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.db.tables.dishes import dish_popularity, dishes, recipe_dishes
 from foodchi.etl import popularity
 from foodchi.etl.dishes import stored
@@ -37,7 +37,7 @@ class EtlSummary:
 
 
 def run_etl(
-    database: Database, site: Site, full: bool = False, settings: EtlSettings | None = None
+    database: Database, site: StoredSite, full: bool = False, settings: EtlSettings | None = None
 ) -> EtlSummary:
     """Map what is new, or with `full` everything. Both leave the same rows."""
     with runs.record(database, "etl", site.name) as run, ThreadPoolExecutor(1) as background:
@@ -58,6 +58,6 @@ def run_etl(
     return summary
 
 
-def _read_likes(database: Database, site: Site) -> popularity.Likes:
+def _read_likes(database: Database, site: StoredSite) -> popularity.Likes:
     with database.read() as connection:
         return popularity.read_likes(connection, site)

@@ -14,7 +14,7 @@ from foodchi.db.batch import among
 from foodchi.db.dialect import insert
 from foodchi.db.dishes import DishIds
 from foodchi.db.engine import Database
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.db.tables.core import recipes
 from foodchi.db.tables.dishes import mapping_rules, recipe_dishes
 from foodchi.etl.dishes.matcher import OTHER_LANGUAGE
@@ -35,7 +35,7 @@ class MappingCounts(NamedTuple):
     """Those of them whose title is neither Chinese nor English."""
 
 
-def map_titles(database: Database, site: Site, rules: Rules, *, full: bool = False) -> MappingCounts:
+def map_titles(database: Database, site: StoredSite, rules: Rules, *, full: bool = False) -> MappingCounts:
     """Map new and retitled recipes; or all, if asked or if the rules have changed since the last run."""
     fingerprint = rules.fingerprint()
     of_site = mapping_rules.c.site_id == site.id
@@ -54,7 +54,7 @@ def map_titles(database: Database, site: Site, rules: Rules, *, full: bool = Fal
     return outcome
 
 
-def _due(connection: sa.Connection, site: Site, full: bool) -> list[int]:
+def _due(connection: sa.Connection, site: StoredSite, full: bool) -> list[int]:
     query = sa.select(recipes.c.id).where(recipes.c.site_id == site.id)
     if not full:
         stale = recipe_dishes.c.recipe_id.is_(None) | recipe_dishes.c.title.is_distinct_from(recipes.c.title)
@@ -63,7 +63,7 @@ def _due(connection: sa.Connection, site: Site, full: bool) -> list[int]:
     return list(np.sort(ids).tolist())
 
 
-def _map(database: Database, site: Site, rules: Rules, due: list[int]) -> MappingCounts:
+def _map(database: Database, site: StoredSite, rules: Rules, due: list[int]) -> MappingCounts:
     waiting: deque[tuple[list[int], Titles]] = deque()
 
     def batches() -> Iterator[Titles]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from foodchi.db import bulk
 from foodchi.db.batch import among
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.db.tables.core import is_liked, recipes, site_stars, sites, stars, users
 from foodchi.db.tables.dishes import dish_popularity, recipe_dishes
 
@@ -28,7 +28,7 @@ class Counts(NamedTuple):
     dishes: int
 
 
-def read_likes(connection: sa.Connection, site: Site) -> Likes:
+def read_likes(connection: sa.Connection, site: StoredSite) -> Likes:
     last_user = connection.scalar(sa.select(sa.func.max(users.c.id))) or 0
     liked = sa.select(stars.c.user_id, stars.c.recipe_id).select_from(site_stars)
     # "+ 0" keeps SQLite off the index on the site, whose order would scatter the reads.
@@ -39,7 +39,7 @@ def read_likes(connection: sa.Connection, site: Site) -> Likes:
     ]
 
 
-def recount(connection: sa.Connection, site: Site, likes: Likes | None = None) -> Counts:
+def recount(connection: sa.Connection, site: StoredSite, likes: Likes | None = None) -> Counts:
     """Bring the site's counts up to date, inside the caller's transaction."""
     mapped = (
         sa.select(recipe_dishes.c.recipe_id, recipe_dishes.c.dish_id)

@@ -11,12 +11,12 @@ import sqlalchemy as sa
 from foodchi import progress
 from foodchi.db import lists
 from foodchi.db.engine import Database
-from foodchi.db.list_rows import Writer
-from foodchi.db.sites import Site
+from foodchi.db.list_rows import ListWriter
+from foodchi.db.sites import StoredSite
 from foodchi.db.tables.lists import model_runs, versions
 from foodchi.recommender.arrays import NO_ITEM, Ints
 from foodchi.recommender.data.dataset import Dataset
-from foodchi.recommender.data.load import Snapshot
+from foodchi.recommender.data.load import SiteData
 from foodchi.recommender.evaluation import results
 from foodchi.recommender.evaluation.choice import Choice
 from foodchi.recommender.ranking.batch import lists_in_blocks
@@ -56,22 +56,22 @@ def batches(recommender: Recommender, data: Dataset, requests: Sequence[Request]
         yield Batch(np.concatenate(users), [Lists.joined(parts) for parts in zip(*made, strict=True)])
 
 
-def start(snapshot: Snapshot, data: Dataset, version: lists.Version, first: Batch) -> Writer:
+def start(snapshot: SiteData, data: Dataset, version: lists.Version, first: Batch) -> ListWriter:
     """Begin a version that no reader sees."""
     largest_score = float(max(np.abs(made.scores).max(initial=0) for made in first.lists))
     if len(first.users) < data.n_users:
         largest_score *= _SCORE_HEADROOM
     if data.level == "recipe":
-        return Writer(snapshot.database, snapshot.site, version, data.item_ids, None, largest_score)
+        return ListWriter(snapshot.database, snapshot.site, version, data.item_ids, None, largest_score)
     recipes, ranked = snapshot.recipes, snapshot.ranked_recipes
     best = recipes.item_ids[snapshot.best_recipes]
-    writer = Writer(snapshot.database, snapshot.site, version, data.item_ids, best, largest_score)
+    writer = ListWriter(snapshot.database, snapshot.site, version, data.item_ids, best, largest_score)
     ranked = ranked[recipes.catalogue.available[ranked]]
     writer.add_spare_recipes(snapshot.dish_of_recipe[ranked], recipes.item_ids[ranked])
     return writer
 
 
-def write_lists(writer: Writer, data: Dataset, names: Sequence[str], made: Iterable[Batch]) -> int:
+def write_lists(writer: ListWriter, data: Dataset, names: Sequence[str], made: Iterable[Batch]) -> int:
     """Returns the number of rows in the main lists."""
     rows = 0
     with progress.task(f"Writing {data.level} lists", data.n_users) as task:
@@ -84,7 +84,7 @@ def write_lists(writer: Writer, data: Dataset, names: Sequence[str], made: Itera
     return rows
 
 
-def go_live(database: Database, site: Site, staged: Sequence[Staged]) -> None:
+def go_live(database: Database, site: StoredSite, staged: Sequence[Staged]) -> None:
     """It is one transaction, so that readers see either the old lists at every level or the new."""
     with database.write() as connection:
         for each in staged:
@@ -94,7 +94,7 @@ def go_live(database: Database, site: Site, staged: Sequence[Staged]) -> None:
                 results.record(connection, site, each.replaces, each.result)
 
 
-def _record_models(connection: sa.Connection, site: Site, staged: Staged) -> None:
+def _record_models(connection: sa.Connection, site: StoredSite, staged: Staged) -> None:
     version = staged.version
     rows = {version.model: {"params": json.dumps(version.params)} | dict.fromkeys(_FIGURES)}
     for trial in staged.choice.trials:

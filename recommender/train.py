@@ -18,10 +18,10 @@ from foodchi.db import lists, runs
 from foodchi.db.engine import Database, explain
 from foodchi.db.filters import RecipeFilter
 from foodchi.db.lists import LEVELS, Level
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.recommender import guards, publish
 from foodchi.recommender.data.dataset import Dataset
-from foodchi.recommender.data.load import Snapshot, load_site, passing_items
+from foodchi.recommender.data.load import SiteData, load_site, passing_items
 from foodchi.recommender.evaluation import results
 from foodchi.recommender.evaluation.choice import Choice, choose_model
 from foodchi.recommender.learned import Learned, recall
@@ -50,7 +50,7 @@ class NamedList:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class LevelOutcome:
     """What a run did at one level."""
 
     site: str
@@ -68,8 +68,11 @@ class Outcome:
 
 
 def train(
-    database: Database, site: Site, settings: TrainSettings, named: Mapping[str, NamedList] | None = None
-) -> list[Outcome]:
+    database: Database,
+    site: StoredSite,
+    settings: TrainSettings,
+    named: Mapping[str, NamedList] | None = None,
+) -> list[LevelOutcome]:
     """Train and publish a site's lists. If anything fails, the old lists stay at every level."""
     with runs.record(database, "train", site.name) as run, single_threaded_blas():
         lists.prune(database, site)
@@ -86,11 +89,11 @@ def train(
 
 def _train(
     database: Database,
-    site: Site,
+    site: StoredSite,
     settings: TrainSettings,
     named: Mapping[str, NamedList],
     facts: dict[str, Any],
-) -> list[Outcome]:
+) -> list[LevelOutcome]:
     with database.read() as connection:
         live = lists.live(connection, site)
     with progress.task(f"Reading the stars of {site.name}"), ThreadPoolExecutor(1) as meanwhile:
@@ -126,7 +129,7 @@ class _Fitted:
 class _LevelJob:
     """The training of one level of a site."""
 
-    snapshot: Snapshot
+    snapshot: SiteData
     level: Level
     live: lists.Live | None
     settings: TrainSettings
@@ -147,26 +150,26 @@ class _LevelJob:
     def data(self) -> Dataset:
         return self.snapshot.at(self.level)
 
-    def reason_to_pass(self) -> Outcome | None:
+    def reason_to_pass(self) -> LevelOutcome | None:
         site, live, data = self.snapshot.site.name, self.live, self.data
         if live is None:
             has_input = (
                 len(data.stars) or any(data.catalogue.texts.titles) or any(data.catalogue.texts.ingredients)
             )
-            return None if has_input else Outcome(site, self.level, "skipped", note=self._why_empty())
+            return None if has_input else LevelOutcome(site, self.level, "skipped", note=self._why_empty())
         if self.settings.force:
             return None
         if live.held:
             note = "They were rolled back; `foodchi train --force` replaces them."
-            return Outcome(site, self.level, "held", live.model, live.users, note=note)
+            return LevelOutcome(site, self.level, "held", live.model, live.users, note=note)
         if self.settings.if_changed and live.fingerprint == self._fingerprint():
             with self.snapshot.database.write() as connection:
                 lists.confirm(connection, live)
-            return Outcome(site, self.level, "unchanged", live.model, live.users)
+            return LevelOutcome(site, self.level, "unchanged", live.model, live.users)
         guards.check_input(data, live)
         return None
 
-    def stage(self) -> tuple[Outcome, publish.Staged]:
+    def stage(self) -> tuple[LevelOutcome, publish.Staged]:
         """Fit a model, and write its lists and all that goes with them as a version that no reader sees."""
         snapshot, data, settings = self.snapshot, self.data, self.settings
         if self.level == "dish" and snapshot.unmapped_recipes:
@@ -201,7 +204,7 @@ class _LevelJob:
         writer.finish()
         ndcg = next((trial.ndcg for trial in choice.trials if trial.model == choice.model), None)
         note = f"{choice.note} {self.facts.get('map_error', '') if self.level == 'dish' else ''}".strip()
-        outcome = Outcome(
+        outcome = LevelOutcome(
             snapshot.site.name, self.level, "published", choice.model, data.n_users, rows, ndcg, note
         )
         return outcome, publish.Staged(
@@ -325,7 +328,7 @@ def _scored_share(fitted: _Fitted) -> float:
     )
 
 
-def _prune(database: Database, site: Site, keep: int) -> None:
+def _prune(database: Database, site: StoredSite, keep: int) -> None:
     """The new lists are live by now, so trouble here does not fail the run."""
     try:
         lists.prune(database, site, keep)

@@ -13,7 +13,7 @@ from foodchi.db.batch import batched, insert_from, update_from
 from foodchi.db.crawl_shared import Moves, count_moves, lock_site, prepare_transaction
 from foodchi.db.dialect import insert, now
 from foodchi.db.engine import Database
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.db.tables.crawl import State, crawl_sites, page_counts, pages
 from foodchi.db.writing.writer import SiteWriter
 
@@ -52,7 +52,7 @@ class Frontier:
     Changes to `shared` are saved. `now` is the database's clock.
     """
 
-    def __init__(self, connection: sa.Connection, site: Site) -> None:
+    def __init__(self, connection: sa.Connection, site: StoredSite) -> None:
         self.connection = connection
         self.site = site
         # This takes the lock that imports and `forget` also take first, which avoids a deadlock.
@@ -108,7 +108,7 @@ class Frontier:
 
 
 @contextmanager
-def locked(database: Database, site: Site) -> Iterator[Frontier]:
+def locked(database: Database, site: StoredSite) -> Iterator[Frontier]:
     with database.write() as connection:
         prepare_transaction(connection, _MAX_IDLE_SECONDS)
         frontier = Frontier(connection, site)

@@ -17,7 +17,7 @@ from foodchi.crawler.pipelines.pagination import ListState
 from foodchi.db.batch import batched, insert_from
 from foodchi.db.dialect import now
 from foodchi.db.engine import Database
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.db.tables.core import is_starred, stars
 from foodchi.db.tables.crawl import State, entries, lists, pages
 
@@ -77,7 +77,9 @@ def _add_to_tally(frontier: Frontier, counts: Sequence[tuple[int, int]]) -> None
         frontier.shared.vanished += vanished
 
 
-def settle(database: Database, site: Site, *, allow: bool = False, distrust: bool = False) -> Settlement:
+def settle(
+    database: Database, site: StoredSite, *, allow: bool = False, distrust: bool = False
+) -> Settlement:
     """Remove what has gone, or hold it all if that is suspect. `allow` and `distrust` overrule the count."""
     removed = 0
     while True:

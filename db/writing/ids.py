@@ -8,10 +8,12 @@ import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from foodchi.db.dialect import is_sqlite
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 
 
-def look_up(connection: sa.Connection, table: sa.Table, site: Site, ids: Sequence[str]) -> NDArray[np.int64]:
+def look_up(
+    connection: sa.Connection, table: sa.Table, site: StoredSite, ids: Sequence[str]
+) -> NDArray[np.int64]:
     """Our id for each of these users or recipes, or 0. Sorted ids are found soonest."""
     ours = np.zeros(len(ids), np.int64)
     if not ids:
@@ -36,7 +38,7 @@ def look_up(connection: sa.Connection, table: sa.Table, site: Site, ids: Sequenc
 
 
 def ensure(
-    connection: sa.Connection, table: sa.Table, site: Site, ids: Sequence[str], **same: int
+    connection: sa.Connection, table: sa.Table, site: StoredSite, ids: Sequence[str], **same: int
 ) -> tuple[NDArray[np.int64], int]:
     """Our ids for these distinct users or recipes, and how many had to be added, with the `same` values."""
     ours = look_up(connection, table, site, ids)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.db.tables.core import is_starred, site_stars, sites, stars
 
 MAX_RATING = 100
@@ -29,7 +29,7 @@ _SCALE = sa.select(*sites.c["top_rating", "top_rating_fixed", "rating_kind"]).wh
 )
 
 
-def stored(connection: sa.Connection, site: Site) -> Scale:
+def stored(connection: sa.Connection, site: StoredSite) -> Scale:
     return Scale(*connection.execute(_SCALE, {"site": site.id}).one())
 
 
@@ -54,7 +54,7 @@ def top_of(counts: Mapping[float, int]) -> float | None:
     return usual_top(rating)
 
 
-def refresh(connection: sa.Connection, site: Site) -> float | None:
+def refresh(connection: sa.Connection, site: StoredSite) -> float | None:
     """Make the scale follow the stored ratings, unless the user has stated it. Returns its top."""
     scale = stored(connection, site)
     if scale.fixed:
@@ -68,13 +68,13 @@ def refresh(connection: sa.Connection, site: Site) -> float | None:
     return top
 
 
-def fix(connection: sa.Connection, site: Site, top: float) -> None:
+def fix(connection: sa.Connection, site: StoredSite, top: float) -> None:
     _update(connection, site, top_rating=top, top_rating_fixed=True)
 
 
-def remember_kind(connection: sa.Connection, site: Site, kind: str) -> None:
+def remember_kind(connection: sa.Connection, site: StoredSite, kind: str) -> None:
     _update(connection, site, rating_kind=kind)
 
 
-def _update(connection: sa.Connection, site: Site, **values: object) -> None:
+def _update(connection: sa.Connection, site: StoredSite, **values: object) -> None:
     connection.execute(sites.update().where(sites.c.id == site.id).values(**values))

@@ -68,7 +68,7 @@ class SiteWriter:
     calls `stars.merge` and `recipes.describe`, as `store` does.
     """
 
-    def __init__(self, connection: sa.Connection, site: sites.Site) -> None:
+    def __init__(self, connection: sa.Connection, site: sites.StoredSite) -> None:
         self.connection = connection
         self.site = site
         self.forgotten = sites.forgotten_digests(connection, site)

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.db.tables.core import is_starred, recipes, stars
 from foodchi.db.tables.dishes import dishes, recipe_dishes
 
@@ -10,7 +10,7 @@ DOUBTFUL_BELOW = 0.6
 
 
 def doubtful(
-    connection: sa.Connection, sites: list[Site], top: int, below: float = DOUBTFUL_BELOW
+    connection: sa.Connection, sites: list[StoredSite], top: int, below: float = DOUBTFUL_BELOW
 ) -> list[dict[str, object]]:
     """Titles with no dish or a low confidence, the most starred first. A pin settles a title."""
     mapping = (

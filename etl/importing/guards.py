@@ -47,7 +47,7 @@ class Titles:
         for clash in clashing.slice(0, 1).to_pylist():
             self._example = "{id} is {stored!r} there but {given!r} here".format_map(clash)
 
-    def refuse_other_recipes(self, site: sites.Site) -> None:
+    def refuse_other_recipes(self, site: sites.StoredSite) -> None:
         if self._clashes >= _MIN_CASES and self._clashes > self._compared / 2:
             raise BadInputError(
                 f"{self._clashes:,} of {self._compared:,} ids name other recipes in site {site.name}: "
@@ -55,7 +55,7 @@ class Titles:
             )
 
 
-def refuse_swapped(connection: sa.Connection, site: sites.Site, sample: pa.Table) -> None:
+def refuse_swapped(connection: sa.Connection, site: sites.StoredSite, sample: pa.Table) -> None:
     """Refuses stars whose users are the site's recipes, and whose recipes are its users."""
     users, recipes = sample["user"].to_pylist(), sample["recipe"].to_pylist()
     as_users, as_recipes = (

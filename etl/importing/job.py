@@ -243,7 +243,7 @@ def _store(
 
 def _set_scale(
     connection: sa.Connection,
-    site: sites.Site,
+    site: sites.StoredSite,
     stars: _Checked,
     rated: Mapping[float, int],
     settings: ImportSettings,

@@ -10,7 +10,7 @@ from foodchi.db import bulk
 from foodchi.db.batch import among
 from foodchi.db.dialect import insert
 from foodchi.db.engine import Database
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.db.tables.core import recipes
 from foodchi.db.tables.ingredients import ingredient_vocabularies, is_current, recipe_ingredients
 from foodchi.etl.fingerprint import fingerprint
@@ -35,7 +35,7 @@ class IngredientsSummary:
         return f"Read the ingredients of {read}, and fully understood {self.understood:,}."
 
 
-def read_ingredients(database: Database, site: Site, *, full: bool = False) -> IngredientsSummary:
+def read_ingredients(database: Database, site: StoredSite, *, full: bool = False) -> IngredientsSummary:
     """Read new and changed recipes; or all, if asked or if the vocabulary has changed since the last run."""
     of_site = ingredient_vocabularies.c.site_id == site.id
     folder = Path(__file__).parent
@@ -62,7 +62,7 @@ def read_ingredients(database: Database, site: Site, *, full: bool = False) -> I
     return summary
 
 
-def _read_recipes(database: Database, site: Site, due: list[int]) -> IngredientsSummary:
+def _read_recipes(database: Database, site: StoredSite, due: list[int]) -> IngredientsSummary:
     read = understood = 0
     packed = vocabulary().packed
     with progress.task(f"Reading the ingredients of {site.name}", len(due)) as task:

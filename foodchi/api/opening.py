@@ -8,11 +8,11 @@ import sqlalchemy as sa
 from foodchi.config import Config
 from foodchi.db import schema, sites
 from foodchi.db.engine import Database
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 
 
 @contextmanager
-def one_site(config: Config, *, write: bool = False) -> Iterator[tuple[Database, Site]]:
+def one_site(config: Config, *, write: bool = False) -> Iterator[tuple[Database, StoredSite]]:
     """The existing database, and the named or only site in it."""
     target = config.database
     with (
@@ -26,7 +26,7 @@ def one_site(config: Config, *, write: bool = False) -> Iterator[tuple[Database,
 
 
 @contextmanager
-def reading(config: Config, database: Database | None = None) -> Iterator[tuple[sa.Connection, Site]]:
+def reading(config: Config, database: Database | None = None) -> Iterator[tuple[sa.Connection, StoredSite]]:
     """A read transaction, and the named or only site.
 
     A caller that makes many look-ups passes its open `database`, and saves connecting each time.
@@ -39,7 +39,7 @@ def reading(config: Config, database: Database | None = None) -> Iterator[tuple[
 
 
 @contextmanager
-def job_sites(config: Config) -> Iterator[tuple[Database, list[Site]]]:
+def job_sites(config: Config) -> Iterator[tuple[Database, list[StoredSite]]]:
     """The database opened for writing, and the named site or all of them."""
     with schema.open_for_writing(config.database) as database:
         with database.read() as connection:

@@ -10,18 +10,18 @@ from foodchi.api.opening import job_sites, one_site
 from foodchi.config import Config, with_flags
 from foodchi.db import lists
 from foodchi.db.engine import Database
-from foodchi.db.sites import Site, chosen
+from foodchi.db.sites import StoredSite, chosen
 from foodchi.errors import BadInputError, FoodchiError, NotFoundError
 
 if TYPE_CHECKING:
-    from foodchi.recommender.train import NamedList, Outcome
+    from foodchi.recommender.train import LevelOutcome, NamedList
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Training:
-    lists: "list[Outcome]"
+    lists: "list[LevelOutcome]"
     failures: dict[str, FoodchiError]
     """The sites that keep their old lists, each with the reason."""
 
@@ -54,7 +54,7 @@ def train(config: Config, **flags: object) -> Training:
     return done
 
 
-def _named_lists(config: Config, database: Database, site: Site) -> "dict[str, NamedList]":
+def _named_lists(config: Config, database: Database, site: StoredSite) -> "dict[str, NamedList]":
     """A list is left out, with a warning, if its filter is understood only on other sites."""
     from foodchi.lookup.filters import understand
     from foodchi.recommender.train import NamedList

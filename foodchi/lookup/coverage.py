@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.db.views.core import VIEWS as CORE_VIEWS
 from foodchi.db.views.dishes import VIEWS as DISH_VIEWS
 
@@ -24,7 +24,7 @@ class Coverage:
     by_family: list[Share]
 
 
-def of_site(connection: sa.Connection, site: Site) -> Coverage:
+def of_site(connection: sa.Connection, site: StoredSite) -> Coverage:
     mapped, counted = DISH_VIEWS["recipe_dishes"].subquery(), CORE_VIEWS["recipes"].subquery()
     kinds = (mapped.c.method, mapped.c.family, mapped.c.dish_id.is_not(None).label("has_dish"))
     query = (

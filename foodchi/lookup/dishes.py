@@ -6,7 +6,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from foodchi.db.batch import among
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.db.tables.core import recipes
 from foodchi.db.tables.dishes import dish_popularity, dishes, recipe_dishes
 
@@ -48,7 +48,7 @@ def label(name: str, name_en: str | None) -> str:
     return name if name_en in (None, name) else f"{name} ({name_en})"
 
 
-def of_site(connection: sa.Connection, site: Site) -> list[Dish]:
+def of_site(connection: sa.Connection, site: StoredSite) -> list[Dish]:
     """Every dish that the site has a recipe for, best liked first, and the bases of those dishes.
 
     A base dish with no recipe of its own stands just before its best-liked variant.
@@ -64,19 +64,19 @@ def of_site(connection: sa.Connection, site: Site) -> list[Dish]:
     return found
 
 
-def called(connection: sa.Connection, site: Site, names: Collection[str]) -> list[Dish]:
+def called(connection: sa.Connection, site: StoredSite, names: Collection[str]) -> list[Dish]:
     """The site's dishes and base dishes that have one of these as their name or their English name."""
     query = _DISHES.where(dishes.c.name.in_(names) | dishes.c.name_en.in_(names))
     named = map(Dish._make, connection.execute(query, {"site": site.id}).all())
     return [dish for dish in named if dish.users or variants(connection, site, dish.id)]
 
 
-def variants(connection: sa.Connection, site: Site, dish_id: int) -> list[Dish]:
+def variants(connection: sa.Connection, site: StoredSite, dish_id: int) -> list[Dish]:
     """The dish and those filed under it, as far as the site has recipes for them, best liked first."""
     return list(map(Dish._make, connection.execute(_VARIANTS, {"site": site.id, "base": dish_id}).all()))
 
 
-def by_key(connection: sa.Connection, site: Site, keys: Collection[int]) -> dict[int, Dish]:
+def by_key(connection: sa.Connection, site: StoredSite, keys: Collection[int]) -> dict[int, Dish]:
     """These dishes, best liked first."""
     rows = connection.execute(_BY_KEY, {"site": site.id, "among": keys}).all()
     return {dish.id: dish for dish in map(Dish._make, rows)}

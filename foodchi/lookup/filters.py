@@ -8,7 +8,7 @@ from difflib import get_close_matches
 import sqlalchemy as sa
 
 from foodchi.db.filters import RecipeFilter, has_site_tag, site_tags
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.db.tables.core import is_available, recipes
 from foodchi.db.tables.ingredients import DIETS, ingredient_vocabularies
 from foodchi.errors import BadInputError, NotFoundError
@@ -34,7 +34,7 @@ class UnknownWordError(BadInputError):
 
 def understand(
     connection: sa.Connection,
-    site: Site,
+    site: StoredSite,
     tags: Sequence[str] = (),
     without: Sequence[str] = (),
     max_minutes: int | None = None,
@@ -57,7 +57,7 @@ def understand(
     return RecipeFilter(tuple(sorted(known_tags)), tuple(sorted(names)), max_minutes)
 
 
-def tags(connection: sa.Connection, site: Site) -> dict[str, int]:
+def tags(connection: sa.Connection, site: StoredSite) -> dict[str, int]:
     """How many recipes each of a site's tags lets through, commonest first. It reads all its recipes."""
     of_site = recipes.c.site_id == site.id
     own = sa.select(site_tags.c.value, sa.func.count()).join_from(recipes, site_tags, sa.true())
@@ -83,12 +83,12 @@ def _check_size(typed: Sequence[str], what: str) -> None:
         raise BadInputError(f"The {what} hold a control code. Write them as plain words.")
 
 
-def _any_recipe(connection: sa.Connection, site: Site, condition: sa.ColumnElement[bool]) -> bool:
+def _any_recipe(connection: sa.Connection, site: StoredSite, condition: sa.ColumnElement[bool]) -> bool:
     query = sa.select(recipes.c.id).where(recipes.c.site_id == site.id, condition)
     return connection.execute(query.limit(1)).first() is not None
 
 
-def _known_tags(connection: sa.Connection, site: Site, typed: str) -> list[str]:
+def _known_tags(connection: sa.Connection, site: StoredSite, typed: str) -> list[str]:
     tag = " ".join(typed.lower().split())
     if (diet := tag.replace(" ", "-").replace("_", "-")) in DIETS:
         return [diet]
@@ -142,7 +142,7 @@ def _spelt(word: str) -> str:
 
 
 def _check_ingredients_are_stored(
-    connection: sa.Connection, site: Site, names: set[str], diets: set[str]
+    connection: sa.Connection, site: StoredSite, names: set[str], diets: set[str]
 ) -> None:
     if _any_recipe(connection, site, recipes.c.ingredients.is_not(None)):
         return
@@ -153,7 +153,7 @@ def _check_ingredients_are_stored(
         )
 
 
-def _check_ingredients_were_read(connection: sa.Connection, site: Site, names: set[str]) -> None:
+def _check_ingredients_were_read(connection: sa.Connection, site: StoredSite, names: set[str]) -> None:
     query = sa.select(ingredient_vocabularies.c.names).where(ingredient_vocabularies.c.site_id == site.id)
     looked_for = connection.scalar(query)
     if looked_for is None or not names <= set(looked_for.split("|")):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.db.tables.core import runs
 from foodchi.db.tables.lists import list_results, model_runs
 
@@ -31,7 +31,7 @@ class ReplacedVersion(NamedTuple):
     popular_hit_rate: float | None
 
 
-def last_mapped(connection: sa.Connection, site: Site) -> float | None:
+def last_mapped(connection: sa.Connection, site: StoredSite) -> float | None:
     """When titles were last mapped, which is when the site's dishes last changed."""
     query = sa.select(runs.c.finished_at).where(runs.c.job == "etl", runs.c.site == site.name)
     newest = query.where(runs.c.finished_at.is_not(None)).order_by(runs.c.id.desc()).limit(1)
@@ -39,7 +39,7 @@ def last_mapped(connection: sa.Connection, site: Site) -> float | None:
     return finished_at
 
 
-def newest_trials(connection: sa.Connection, site: Site, level: str) -> list[ModelRun]:
+def newest_trials(connection: sa.Connection, site: StoredSite, level: str) -> list[ModelRun]:
     """The newest comparison of models, best first."""
     scored = (
         (model_runs.c.site_id == site.id) & (model_runs.c.level == level) & model_runs.c.ndcg.is_not(None)
@@ -49,7 +49,9 @@ def newest_trials(connection: sa.Connection, site: Site, level: str) -> list[Mod
     return [ModelRun(*row) for row in connection.execute(query.order_by(model_runs.c.ndcg.desc()))]
 
 
-def newest_results(connection: sa.Connection, site: Site, level: str, top: int) -> list[ReplacedVersion]:
+def newest_results(
+    connection: sa.Connection, site: StoredSite, level: str, top: int
+) -> list[ReplacedVersion]:
     """The results of the last `top` versions that were replaced, oldest first."""
     query = (
         sa.select(*list_results.c[ReplacedVersion._fields])

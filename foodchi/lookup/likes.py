@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.db.text import storable
 from foodchi.errors import BadInputError
 from foodchi.lookup import dishes, recipes
@@ -54,7 +54,7 @@ class UnderstoodLikes:
 
 
 def understand(
-    connection: sa.Connection, site: Site, names: "DishNames", level: str, typed: Sequence[str]
+    connection: sa.Connection, site: StoredSite, names: "DishNames", level: str, typed: Sequence[str]
 ) -> UnderstoodLikes:
     if not 1 <= (count := sum(len(_split(text)) for text in typed)) <= MAX_LIKES:
         raise BadInputError(f"Name from 1 to {MAX_LIKES} likes, not {count}.")
@@ -74,7 +74,9 @@ def understand(
     return found
 
 
-def dish_or_recipe(connection: sa.Connection, site: Site, names: "DishNames", text: str) -> Dish | Recipe:
+def dish_or_recipe(
+    connection: sa.Connection, site: StoredSite, names: "DishNames", text: str
+) -> Dish | Recipe:
     """A recipe by its id, a dish by its name, a recipe by its title, or else the dish that may be meant."""
     return (
         recipes.by_id(connection, site, [text]).get(text)
@@ -84,7 +86,7 @@ def dish_or_recipe(connection: sa.Connection, site: Site, names: "DishNames", te
     )
 
 
-def _titled(connection: sa.Connection, site: Site, title: str) -> Dish | Recipe | None:
+def _titled(connection: sa.Connection, site: StoredSite, title: str) -> Dish | Recipe | None:
     """Nobody's taste can be read from a recipe with no stars, so its dish is taken for it."""
     recipe = recipes.titled(connection, site, title)
     if recipe and recipe.dish_id and not recipes.count_stars(connection, [recipe])[recipe.key]:
@@ -92,7 +94,9 @@ def _titled(connection: sa.Connection, site: Site, title: str) -> Dish | Recipe 
     return recipe
 
 
-def names_in(connection: sa.Connection, site: Site, names: "DishNames", level: str, typed: str) -> list[str]:
+def names_in(
+    connection: sa.Connection, site: StoredSite, names: "DishNames", level: str, typed: str
+) -> list[str]:
     """Commas separate names, unless the whole text is a name."""
     parts = _split(text := storable(typed).strip())
     if len(parts) > 1 and (

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from foodchi.db.filters import RecipeFilter
 from foodchi.db.lists import Level, Live, live
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.db.tables.lists import named_lists
 from foodchi.db.views.lists import VIEWS
 from foodchi.errors import BadInputError, NotFoundError
@@ -74,7 +74,7 @@ class _Entry:
     recipe_id: int
 
 
-def version(connection: sa.Connection, site: Site, level: Level | None) -> Live:
+def version(connection: sa.Connection, site: StoredSite, level: Level | None) -> Live:
     """The live lists at this level. With no level: dishes, or recipes on a site that has only those."""
     levels = live(connection, site)
     if found := levels.get(level or ("dish" if "dish" in levels else "recipe")):
@@ -83,7 +83,7 @@ def version(connection: sa.Connection, site: Site, level: Level | None) -> Live:
     raise NotFoundError(f"{site.name} has no {wanted} yet. Run `foodchi etl` and `foodchi train`.")
 
 
-def names(connection: sa.Connection, site: Site) -> list[str]:
+def names(connection: sa.Connection, site: StoredSite) -> list[str]:
     """The names of the site's live named lists. Every user has each of them, so one user's rows tell."""
     if not (current := live(connection, site).get("recipe")):
         return []
@@ -99,7 +99,7 @@ class LiveRecommender:
     def __init__(
         self,
         connection: sa.Connection,
-        site: Site,
+        site: StoredSite,
         level: Level | None = None,
         top: int | None = None,
         recipe_filter: RecipeFilter = NO_FILTER,

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
 
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.db.text import storable
 from foodchi.errors import BadInputError, NotFoundError
 from foodchi.etl.dishes import stored
@@ -105,11 +105,11 @@ class DishNames:
         } | self._by_key
 
     @classmethod
-    def load(cls, connection: sa.Connection, site: Site) -> Self:
+    def load(cls, connection: sa.Connection, site: StoredSite) -> Self:
         return cls(of_site(connection, site), Translations(connection), stored.matcher(connection))
 
     @classmethod
-    def enough_for(cls, connection: sa.Connection, site: Site, typed: Sequence[str]) -> Self:
+    def enough_for(cls, connection: sa.Connection, site: StoredSite, typed: Sequence[str]) -> Self:
         """For a single look-up: reads all the site's dishes only if a name is not spelt as it is stored."""
         few = cls(called(connection, site, [storable(text) for text in typed]))
         return few if all(map(few.exactly, typed)) else cls.load(connection, site)

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from foodchi.db.batch import among
 from foodchi.db.filters import RecipeFilter
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.db.tables.core import is_available, is_liked, is_starred, may_dislike, recipes, sites, stars
 from foodchi.db.tables.dishes import dishes, recipe_dishes
 
@@ -69,7 +69,7 @@ def by_key(connection: sa.Connection, keys: Collection[int]) -> dict[int, Recipe
     return {recipe.key: recipe for recipe in found}
 
 
-def by_id(connection: sa.Connection, site: Site, ids: Collection[str]) -> dict[str, Recipe]:
+def by_id(connection: sa.Connection, site: StoredSite, ids: Collection[str]) -> dict[str, Recipe]:
     found = map(_recipe, connection.execute(_BY_ID, {"site": site.id, "among": ids}).all())
     return {recipe.recipe_id: recipe for recipe in found}
 
@@ -82,27 +82,31 @@ def key_of(site_name: sa.ColumnElement[str], recipe_id: sa.ColumnElement[str]) -
     return query.correlate_except(own).scalar_subquery()
 
 
-def titled(connection: sa.Connection, site: Site, title: str) -> Recipe | None:
+def titled(connection: sa.Connection, site: StoredSite, title: str) -> Recipe | None:
     """The best recipe with this title."""
     query = _RECIPES.where(_on(site), sa.func.lower(recipes.c.title) == sa.func.lower(title))
     row = connection.execute(query.order_by(*_BEST_FIRST).limit(1)).first()
     return _recipe(row) if row else None
 
 
-def best(connection: sa.Connection, site: Site, dish_id: int, top: int) -> list[Recipe]:
+def best(connection: sa.Connection, site: StoredSite, dish_id: int, top: int) -> list[Recipe]:
     """The best available recipes of a dish and of the variants that are filed under it."""
     query = _RECIPES.where(_of_dish(site, dish_id), is_available()).order_by(*_BEST_FIRST)
     return list(map(_recipe, connection.execute(query.limit(top))))
 
 
-def keys_of_dish(connection: sa.Connection, site: Site, dish_id: int) -> list[int]:
+def keys_of_dish(connection: sa.Connection, site: StoredSite, dish_id: int) -> list[int]:
     """All the recipes of a dish and of its variants, best first."""
     query = _RECIPES.with_only_columns(recipes.c.id).where(_of_dish(site, dish_id))
     return list(connection.scalars(query.order_by(*_BEST_FIRST)))
 
 
 def passing(
-    connection: sa.Connection, site: Site, level: str, keys: Collection[int], recipe_filter: RecipeFilter
+    connection: sa.Connection,
+    site: StoredSite,
+    level: str,
+    keys: Collection[int],
+    recipe_filter: RecipeFilter,
 ) -> set[int]:
     """Which of these recipes pass, or which of these dishes have a recipe that does."""
     if level == "recipe":
@@ -119,7 +123,7 @@ def count_stars(connection: sa.Connection, found: list[Recipe]) -> dict[int, int
     return {row[0]: row[1] for row in connection.execute(query)}
 
 
-def titles(connection: sa.Connection, site: Site, dish_id: int, top: int) -> list[Title]:
+def titles(connection: sa.Connection, site: StoredSite, dish_id: int, top: int) -> list[Title]:
     """The commonest titles that were mapped to a dish."""
     count = sa.func.count()
     how = (recipe_dishes.c.method, recipe_dishes.c.confidence)
@@ -133,11 +137,11 @@ def titles(connection: sa.Connection, site: Site, dish_id: int, top: int) -> lis
     return [Title(*row) for row in connection.execute(query.limit(top))]
 
 
-def _on(site: Site) -> sa.ColumnElement[bool]:
+def _on(site: StoredSite) -> sa.ColumnElement[bool]:
     return recipes.c.site_id == site.id
 
 
-def _of_dish(site: Site, dish_id: int) -> sa.ColumnElement[bool]:
+def _of_dish(site: StoredSite, dish_id: int) -> sa.ColumnElement[bool]:
     filed = dishes.alias()
     variants = sa.select(filed.c.id).where((filed.c.id == dish_id) | (filed.c.base_id == dish_id))
     return sa.and_(_on(site), recipe_dishes.c.dish_id.in_(variants))

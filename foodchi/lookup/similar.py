@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from foodchi.db.filters import RecipeFilter
 from foodchi.db.lists import Level
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.db.text import storable
 from foodchi.db.views.lists import VIEWS
 from foodchi.errors import NotFoundError
@@ -80,7 +80,7 @@ class _Scored(NamedTuple):
 
 def dishes(
     connection: sa.Connection,
-    site: Site,
+    site: StoredSite,
     names: DishNames,
     typed: str,
     top: int | None = None,
@@ -96,7 +96,7 @@ def dishes(
 
 def to_dish(
     connection: sa.Connection,
-    site: Site,
+    site: StoredSite,
     dish: Dish,
     top: int | None,
     recipe_filter: RecipeFilter = NO_FILTER,
@@ -121,7 +121,7 @@ def to_dish(
 
 def recipes(
     connection: sa.Connection,
-    site: Site,
+    site: StoredSite,
     names: DishNames,
     typed: str,
     top: int | None = None,
@@ -150,7 +150,7 @@ def recipes(
 
 def _filtered(
     connection: sa.Connection,
-    site: Site,
+    site: StoredSite,
     level: Level,
     stored: list[_Scored],
     liked: Collection[int],
@@ -176,7 +176,7 @@ def _filtered(
 
 def _by_word2vec(
     connection: sa.Connection,
-    site: Site,
+    site: StoredSite,
     dish: Dish,
     variants: list[int],
     top: int | None,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.db.tables.core import is_liked, is_starred, site_stars, stars, users
 from foodchi.db.text import storable
 from foodchi.errors import NotFoundError
@@ -36,7 +36,7 @@ class Star:
     is_liked: bool
 
 
-def find(connection: sa.Connection, site: Site, user_id: str) -> User:
+def find(connection: sa.Connection, site: StoredSite, user_id: str) -> User:
     values = {"site": site.id, "id": user_id}
     if storable(user_id) == user_id and (row := connection.execute(_BY_ID, values).first()):
         return User(*row)
@@ -46,7 +46,7 @@ def find(connection: sa.Connection, site: Site, user_id: str) -> User:
     )
 
 
-def search(connection: sa.Connection, site: Site, typed: str, skip: int, top: int) -> list[User]:
+def search(connection: sa.Connection, site: StoredSite, typed: str, skip: int, top: int) -> list[User]:
     """The users whose id starts with the text or whose name holds it, in the order of their ids.
 
     A user whose whole id is the text comes first. An empty text finds everyone.

@@ -5,7 +5,7 @@ from typing import Any
 import sqlalchemy as sa
 from opencc import OpenCC
 
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.etl.dishes.text import is_chinese
 from foodchi.lookup import dishes
 from foodchi.lookup.translations import Translations
@@ -14,7 +14,7 @@ from foodchi.recommender.similarity import stored
 DishMap = list[dict[str, Any]]
 
 
-def read(connection: sa.Connection, site: Site) -> DishMap:
+def read(connection: sa.Connection, site: StoredSite) -> DishMap:
     """The dishes come best liked first. There are none until dish lists have been trained."""
     points = {point.dish_id: point for point in stored.dish_map(connection, site)}
     return [
@@ -32,7 +32,7 @@ def read(connection: sa.Connection, site: Site) -> DishMap:
     ]
 
 
-def read_with_spellings(connection: sa.Connection, site: Site) -> DishMap:
+def read_with_spellings(connection: sa.Connection, site: StoredSite) -> DishMap:
     """The report has no server to search, so each of its dishes carries the ways to write its name."""
     translate, traditional = Translations(connection), OpenCC("s2t")
     dish_map = read(connection, site)

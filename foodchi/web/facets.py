@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.db.tables.core import recipes
 from foodchi.db.tables.ingredients import DIETS
 from foodchi.lookup import filters
@@ -16,7 +16,7 @@ class Facets(NamedTuple):
     has_minutes: bool
 
 
-def read(connection: sa.Connection, site: Site) -> Facets:
+def read(connection: sa.Connection, site: StoredSite) -> Facets:
     found = filters.tags(connection, site)
     timed = sa.exists().where(recipes.c.site_id == site.id, recipes.c.minutes.is_not(None))
     tags = [tag for tag in dict.fromkeys([*DIETS, *found]) if tag in found]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from foodchi.db import lists
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.lookup import history
 from foodchi.lookup.history import ModelRun, ReplacedVersion
 from foodchi.web import charts
@@ -75,7 +75,7 @@ class QualityTrend:
         )
 
 
-def read(connection: sa.Connection, site: Site) -> list[QualityTrend]:
+def read(connection: sa.Connection, site: StoredSite) -> list[QualityTrend]:
     """Returns one for each level that has lists."""
     return [
         QualityTrend(

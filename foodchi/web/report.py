@@ -45,7 +45,7 @@ def write_report(database: Database, site_name: str | None, file: Path, *, ratin
     return [site.name for site in chosen]
 
 
-def _section(database: Database, site: sites.Site, ratings: bool) -> dict[str, object]:
+def _section(database: Database, site: sites.StoredSite, ratings: bool) -> dict[str, object]:
     with progress.task(f"Reading {site.name}"):
         snapshot = load_site(database, site)
         with database.read() as connection:

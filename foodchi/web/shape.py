@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from foodchi.recommender.arrays import Floats, Ints
-from foodchi.recommender.data.load import Snapshot
+from foodchi.recommender.data.load import SiteData
 from foodchi.web import charts
 
 _MAX_BARS = 48
@@ -17,7 +17,7 @@ class Shape:
     charts: list[charts.Chart]
 
 
-def of_site(snapshot: Snapshot) -> Shape:
+def of_site(snapshot: SiteData) -> Shape:
     data = snapshot.recipes
     stars = data.stars
     each_user = np.bincount(stars.users)

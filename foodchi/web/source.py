@@ -13,7 +13,7 @@ from fastapi import Depends, Request
 from foodchi.config import Config
 from foodchi.db import lists, schema, sites
 from foodchi.db.engine import Database
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.errors import BadInputError, FoodchiError, NotFoundError
 from foodchi.lookup import filters, history
 from foodchi.lookup.lists import LiveRecommender
@@ -37,8 +37,8 @@ class SiteVisit:
     """One request's transaction, in which it sees all the old lists or all the new."""
 
     connection: sa.Connection
-    site: Site
-    sites: list[Site]
+    site: StoredSite
+    sites: list[StoredSite]
 
 
 class Source:
@@ -50,7 +50,7 @@ class Source:
         self._facets = Cache[facets.Facets]()
         self._problems = lru_cache(1)(self._read_problems)
 
-    def sites(self) -> list[Site]:
+    def sites(self) -> list[StoredSite]:
         if not self._is_ready():
             return []
         with self.database.read() as connection:
@@ -115,16 +115,16 @@ class Source:
             raise UnreadableError(error) from None
         return self._has_tables
 
-    def _on_show(self, connection: sa.Connection) -> list[Site]:
+    def _on_show(self, connection: sa.Connection) -> list[StoredSite]:
         return [site for site in sites.chosen(connection) if self.config.site in (None, site.name)]
 
-    def _read_apart(self, read: Callable[[sa.Connection, Site], T], site: Site) -> T:
+    def _read_apart(self, read: Callable[[sa.Connection, StoredSite], T], site: StoredSite) -> T:
         """Read on a new connection, since requests that wait for this may hold all those of the pool."""
         with Database(self.database.target) as database, database.read() as connection:
             return read(connection, site)
 
 
-def _unknown(name: str, known: list[Site]) -> NotFoundError:
+def _unknown(name: str, known: list[StoredSite]) -> NotFoundError:
     names = ", ".join(site.name for site in known) or "none yet"
     return NotFoundError(f"Unknown site {name!r}. This server has: {names}.")
 

@@ -12,7 +12,7 @@ from foodchi.db.bulk import read_integers
 from foodchi.db.engine import Database
 from foodchi.db.filters import RecipeFilter
 from foodchi.db.lists import Level
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.db.tables.core import is_available, is_liked, is_starred, recipes, sites, stars, users
 from foodchi.db.tables.dishes import dishes, recipe_dishes
 from foodchi.db.tables.ingredients import is_current, recipe_ingredients
@@ -40,11 +40,11 @@ _with_dishes = recipes.outerjoin(recipe_dishes, recipe_dishes.c.recipe_id == rec
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class SiteData:
     """A site at one moment. Its users are those with a star, and its recipes are all that it has."""
 
     database: Database
-    site: Site
+    site: StoredSite
     recipes: Dataset
     dish_of_recipe: Ints
 
@@ -119,7 +119,7 @@ class Snapshot:
         )
 
 
-def load_site(database: Database, site: Site) -> Snapshot:
+def load_site(database: Database, site: StoredSite) -> SiteData:
     with database.read() as connection:
         catalogue, dish_ids = _read_recipes(connection, database, site)
         [user_ids] = read_integers(connection, sa.select(users.c.id).where(users.c.site_id == site.id))
@@ -133,10 +133,12 @@ def load_site(database: Database, site: Site) -> Snapshot:
     has_stars = np.zeros(len(user_ids), bool)
     has_stars[found.users] = True
     found.users[:] = (np.cumsum(has_stars, dtype=np.int32) - 1)[found.users]
-    return Snapshot(database, site, Dataset("recipe", user_ids[has_stars], catalogue, found), dish_ids)
+    return SiteData(database, site, Dataset("recipe", user_ids[has_stars], catalogue, found), dish_ids)
 
 
-def passing_items(connection: sa.Connection, site: Site, level: Level, recipe_filter: RecipeFilter) -> Ints:
+def passing_items(
+    connection: sa.Connection, site: StoredSite, level: Level, recipe_filter: RecipeFilter
+) -> Ints:
     """The keys of the available recipes that pass the filter, or of their dishes."""
     query = sa.select(recipes.c.id)
     if level == "dish":
@@ -149,7 +151,7 @@ def days(seconds: Ints | Floats) -> Floats:
     return np.where(seconds > time.time() + 2 * _SECONDS_A_DAY, np.nan, seconds / _SECONDS_A_DAY)
 
 
-def _read_recipes(connection: sa.Connection, database: Database, site: Site) -> tuple[Catalogue, Ints]:
+def _read_recipes(connection: sa.Connection, database: Database, site: StoredSite) -> tuple[Catalogue, Ints]:
     first_lists = sa.select(sa.func.min(model_runs.c.trained_at)).where(model_runs.c.site_id == site.id)
     lately = max(connection.scalar(first_lists) or 2**62, time.time() - NEW_DAYS * _SECONDS_A_DAY)
     query = sa.select(
@@ -186,7 +188,7 @@ def _index_by_key(keys: Ints) -> Ints:
 
 
 def _read_stars(
-    connection: sa.Connection, site: Site, user_ids: Ints, user_index: Ints, recipe_index: Ints
+    connection: sa.Connection, site: StoredSite, user_ids: Ints, user_index: Ints, recipe_index: Ints
 ) -> Stars:
     """The stars of these users, sorted by user and then recipe."""
     flags = [(is_liked, _LIKED), (stars.c.rating.is_not(None), _RATED), (star_time.is_not(None), _DATED)]
@@ -227,7 +229,7 @@ def _spread(values: Floats, present: Ints) -> Floats:
     return spread
 
 
-def _recipe_texts(database: Database, site: Site, recipe_ids: Ints) -> ItemTexts:
+def _recipe_texts(database: Database, site: StoredSite, recipe_ids: Ints) -> ItemTexts:
     def text(column: sa.ColumnElement[Any]) -> sa.ColumnElement[str]:
         return sa.func.coalesce(column, "", type_=sa.Text)
 

@@ -11,7 +11,7 @@ from foodchi.db.bulk import read_integers
 from foodchi.db.dialect import insert
 from foodchi.db.list_rows import unpack
 from foodchi.db.lists import Live
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.db.tables.core import is_liked, is_starred, site_stars, stars, users
 from foodchi.db.tables.dishes import recipe_dishes
 from foodchi.db.tables.lists import list_results, user_lists, versions
@@ -32,7 +32,7 @@ class ListResult:
     popular_hit_rate: float | None = None
 
 
-def measure(connection: sa.Connection, site: Site, live: Live, data: Dataset) -> ListResult:
+def measure(connection: sa.Connection, site: StoredSite, live: Live, data: Dataset) -> ListResult:
     """`data` is the site as it is now, at the level of `live`."""
     is_new = sa.func.coalesce(stars.c.stored_at, 0) > live.trained_at
     of_site = sa.select(users.c.id).where(users.c.id == stars.c.user_id, users.c.site_id == site.id)
@@ -63,7 +63,7 @@ def measure(connection: sa.Connection, site: Site, live: Live, data: Dataset) ->
     return ListResult(len(owners), *rates)
 
 
-def record(connection: sa.Connection, site: Site, live: Live, result: ListResult) -> None:
+def record(connection: sa.Connection, site: StoredSite, live: Live, result: ListResult) -> None:
     """A version that a rollback brought back is measured again when it is replaced again."""
     row = insert(connection, list_results).values(
         version_id=live.id,

@@ -10,12 +10,12 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from foodchi.recommender.data.dataset import Dataset
-from foodchi.recommender.models.base import Config, Model
+from foodchi.recommender.models.base import Model, ModelConfig
 from foodchi.recommender.ranking.scorers import LeastSquaresFactors, head_size_for
 
 
 @dataclass(frozen=True)
-class AlsConfig(Config):
+class AlsConfig(ModelConfig):
     factors: int = 32
     regularization: float | None = None
     """By default it grows with the data, since a fixed value would flatten a small site's factors to zero."""

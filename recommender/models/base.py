@@ -10,13 +10,13 @@ from foodchi.recommender.storage import Storable
 
 
 @dataclass(frozen=True)
-class Config:
+class ModelConfig:
     """A model's settings. Every field has a default, and a value that JSON can hold."""
 
     seed: int = 0
 
 
-ConfigT = TypeVar("ConfigT", bound=Config)
+ConfigT = TypeVar("ConfigT", bound=ModelConfig)
 
 
 class Model(ABC, Generic[ConfigT]):

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from foodchi.recommender.data.dataset import Dataset
 from foodchi.recommender.matrices import scale_rows
-from foodchi.recommender.models.base import Config, Model
+from foodchi.recommender.models.base import Model, ModelConfig
 from foodchi.recommender.ranking.products import few_variants, links_for, nearest
 from foodchi.recommender.ranking.scorers import ItemLinks
 
 
 @dataclass(frozen=True)
-class ContentConfig(Config):
+class ContentConfig(ModelConfig):
     neighbours: int = 50
     popularity_exponent: float = 0.15
     """A slight lean to well-liked items, which decides among a hundred recipes called "banana bread"."""

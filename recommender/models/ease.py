@@ -9,7 +9,7 @@ from scipy.linalg import lapack
 from foodchi.recommender.arrays import Floats, Ints, Sparse
 from foodchi.recommender.data.dataset import Dataset
 from foodchi.recommender.matrices import csr, csr_parts, largest, scale_rows
-from foodchi.recommender.models.base import Config, Model
+from foodchi.recommender.models.base import Model, ModelConfig
 from foodchi.recommender.ranking import kernels
 from foodchi.recommender.ranking.scorers import ItemLinks
 from foodchi.recommender.threads import in_blocks
@@ -22,7 +22,7 @@ MAX_LINKS, MAX_FOLLOWED_LINKS, MIN_LINKS_EACH = 4_000_000, 300_000_000, 100
 
 
 @dataclass(frozen=True)
-class EaseConfig(Config):
+class EaseConfig(ModelConfig):
     regularization: float = 300.0
     max_size: int = 8000
     """The largest matrix to invert. Time grows with its cube."""

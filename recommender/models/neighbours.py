@@ -8,7 +8,7 @@ from scipy import sparse
 from foodchi.recommender.arrays import Floats, Ints, Sparse
 from foodchi.recommender.data.dataset import Dataset
 from foodchi.recommender.matrices import unit_rows
-from foodchi.recommender.models.base import Config
+from foodchi.recommender.models.base import ModelConfig
 from foodchi.recommender.models.rated import centred, ratings_vary
 from foodchi.recommender.threads import in_blocks
 
@@ -17,7 +17,7 @@ WEIGHT_OF_MEAN = 1.0
 
 
 @dataclass(frozen=True)
-class KnnConfig(Config):
+class KnnConfig(ModelConfig):
     neighbours: int = 100
     shrinkage: float = 10.0
     """Added to each squared length, so that a match on one or two stars is not taken for a perfect one."""

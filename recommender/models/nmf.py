@@ -6,12 +6,12 @@ import numpy as np
 from surprise import NMF, Trainset
 
 from foodchi.recommender.arrays import Floats
-from foodchi.recommender.models.base import Config
+from foodchi.recommender.models.base import ModelConfig
 from foodchi.recommender.models.factorisation import Factorisation
 
 
 @dataclass(frozen=True)
-class NmfConfig(Config):
+class NmfConfig(ModelConfig):
     factors: int = 15
     epochs: int = 50
     regularization: float = 0.06

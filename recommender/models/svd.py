@@ -6,12 +6,12 @@ import numpy as np
 from surprise import SVD, Trainset
 
 from foodchi.recommender.arrays import Floats
-from foodchi.recommender.models.base import Config
+from foodchi.recommender.models.base import ModelConfig
 from foodchi.recommender.models.factorisation import Factorisation
 
 
 @dataclass(frozen=True)
-class SvdConfig(Config):
+class SvdConfig(ModelConfig):
     factors: int = 100
     epochs: int = 20
     learning_rate: float = 0.005

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from foodchi.recommender.data.dataset import Dataset
-from foodchi.recommender.models.base import Config, Model
+from foodchi.recommender.models.base import Model, ModelConfig
 from foodchi.recommender.ranking.scorers import Popularity
 
 
 @dataclass(frozen=True)
-class TrendingConfig(Config):
+class TrendingConfig(ModelConfig):
     half_life_days: float = 180.0
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from foodchi.recommender.arrays import Floats
 from foodchi.recommender.data.dataset import Dataset
-from foodchi.recommender.models.base import Config, Model
+from foodchi.recommender.models.base import Model, ModelConfig
 from foodchi.recommender.ranking.scorers import Factors, head_size_for
 
 MAX_STARS = 3_000_000
@@ -17,7 +17,7 @@ SCORE_OFFSET = 10.0
 
 
 @dataclass(frozen=True)
-class Word2VecConfig(Config):
+class Word2VecConfig(ModelConfig):
     dimensions: int = 32
     window: int = 10
     words: int = 4_000_000

@@ -12,7 +12,7 @@ from foodchi.db.bulk import read_integers
 from foodchi.db.filters import RecipeFilter
 from foodchi.db.list_rows import unpack
 from foodchi.db.lists import Level, Live
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.db.tables.core import is_liked, is_starred, recipes, site_stars, stars, users
 from foodchi.db.tables.dishes import recipe_dishes
 from foodchi.db.tables.lists import SCORE_WIDTH, Reason, user_lists, versions
@@ -49,7 +49,7 @@ class _Row:
 
 def recommend(
     connection: sa.Connection,
-    site: Site,
+    site: StoredSite,
     level: Level,
     top: int,
     *,
@@ -178,7 +178,7 @@ def _stored_rows(connection: sa.Connection, version: Live, user_id: int) -> list
 
 def _best_recipes(
     connection: sa.Connection,
-    site: Site,
+    site: StoredSite,
     model: StoredModel,
     recipe_filter: RecipeFilter,
     item_ids: Iterable[int],

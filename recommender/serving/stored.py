@@ -9,7 +9,7 @@ import sqlalchemy as sa
 import foodchi.recommender.models.hybrid.scorer  # noqa: F401  A stored class must be known before it is read.
 from foodchi.db.list_rows import read_arrays
 from foodchi.db.lists import Live
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.recommender.arrays import Ints
 from foodchi.recommender.matrices import as_float32, csr, empty
 from foodchi.recommender.ranking.explain import Explainer
@@ -43,7 +43,7 @@ _models: dict[tuple[sa.URL, int, str], tuple[tuple[int, float], StoredModel]] = 
 _loading = threading.Lock()
 
 
-def live_model(connection: sa.Connection, site: Site, version: Live) -> StoredModel:
+def live_model(connection: sa.Connection, site: StoredSite, version: Live) -> StoredModel:
     """It is read once for each live version."""
     # The time tells versions apart if the database is replaced by another with the same ids.
     place, stamp = (connection.engine.url, site.id, version.level), (version.id, version.trained_at)

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from foodchi.db import lists
 from foodchi.db.list_rows import read_arrays
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 
 MAP, WORD2VEC = "map.", "word2vec."
 """How the names of a version's arrays start."""
@@ -23,7 +23,7 @@ class Point:
     y: float
 
 
-def dish_map(connection: sa.Connection, site: Site) -> list[Point]:
+def dish_map(connection: sa.Connection, site: StoredSite) -> list[Point]:
     """The most-starred dishes, placed within a unit square so that those starred together are near."""
     version = lists.live(connection, site).get("dish")
     arrays = read_arrays(connection, version.id, MAP) if version else {}

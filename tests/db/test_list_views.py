@@ -9,7 +9,7 @@ import pytest
 import sqlalchemy as sa
 
 from foodchi.db import list_scan, lists, view_reader
-from foodchi.db.list_rows import Writer
+from foodchi.db.list_rows import ListWriter
 from foodchi.db.tables.core import recipes, stars
 from foodchi.db.tables.lists import Reason
 from tests.recommender.kitchen import map_titles, retrain
@@ -24,7 +24,7 @@ def publish(database, site, level, ids, links=None):
     users = np.array([key for (key,) in query(database, "SELECT id FROM fc_users ORDER BY id")])
     with database.read() as connection:
         live = lists.live(connection, site)[level]
-    writer = Writer(database, site, lists.Version(**{
+    writer = ListWriter(database, site, lists.Version(**{
         name: getattr(live, name) for name in lists.Version.__dataclass_fields__
     }), np.array(ids), links and np.array(links), 4)  # fmt: skip
     row = (

@@ -9,7 +9,7 @@ from foodchi import progress
 from foodchi.crawler.drift import drift_sample
 from foodchi.db import locks, runs, sites
 from foodchi.db.engine import Database
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.db.tables import core, declared
 from foodchi.db.tables.lists import versions
 from foodchi.db.tables.ops import ticks
@@ -60,15 +60,15 @@ def drop_site(database: Database, name: str) -> Dropped:
     return dropped
 
 
-def _find(connection: sa.Connection, name: str) -> Site:
+def _find(connection: sa.Connection, name: str) -> StoredSite:
     """A site whose first job failed has runs but no row, and so has no id that any row could name."""
     has_runs = connection.scalar(sa.select(sa.exists().where(core.runs.c.site == name)))
     if has_runs and all(site.name != name for site in sites.chosen(connection)):
-        return Site(-1, name)
+        return StoredSite(-1, name)
     return sites.one(connection, name)
 
 
-def _delete(connection: sa.Connection, site: Site) -> None:
+def _delete(connection: sa.Connection, site: StoredSite) -> None:
     """Finds the tables by their columns, so that none is missed when one is added."""
     owners = {"version_id": versions, "user_id": core.users, "recipe_id": core.recipes}
     tables = declared().sorted_tables[::-1]

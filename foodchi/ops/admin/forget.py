@@ -11,7 +11,7 @@ from foodchi.crawler.drift import drift_sample
 from foodchi.db import crawl_shared, lists, locks, sites, upkeep
 from foodchi.db.dialect import insert
 from foodchi.db.engine import Database, explain
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.db.tables import crawl
 from foodchi.db.tables.core import forgotten_users, runs, stars, users
 from foodchi.db.text import storable
@@ -19,7 +19,7 @@ from foodchi.errors import FoodchiError, NotFoundError
 from foodchi.etl import popularity
 
 
-def forget(database: Database, site: Site, user_id: str, *, unseen: bool = False) -> int:
+def forget(database: Database, site: StoredSite, user_id: str, *, unseen: bool = False) -> int:
     """Returns how many stars were erased. Safe to repeat, which finishes a call that was cut short.
 
     With `unseen`, a user of whom the database has no trace is barred rather than taken for a typo.
@@ -53,13 +53,13 @@ def forget(database: Database, site: Site, user_id: str, *, unseen: bool = False
     return erased
 
 
-def _known(connection: sa.Connection, site: Site, user_id: str) -> bool:
+def _known(connection: sa.Connection, site: StoredSite, user_id: str) -> bool:
     traces = (users.c.external_id, crawl.lists.c.owner, crawl.pages.c.owner)
     found = (sa.exists().where(column == user_id, column.table.c.site_id == site.id) for column in traces)
     return bool(connection.scalar(sa.select(sa.or_(*found))))
 
 
-def _erase(database: Database, connection: sa.Connection, site: Site, user_id: str) -> int:
+def _erase(database: Database, connection: sa.Connection, site: StoredSite, user_id: str) -> int:
     crawl_shared.erase_user(connection, site, user_id)
     theirs = users.delete().where(users.c.site_id == site.id, users.c.external_id == user_id)
     user = connection.execute(theirs.returning(users.c.id, users.c.name)).first()
@@ -78,7 +78,7 @@ def _mention_of(words: Collection[str]) -> re.Pattern[str]:
     return re.compile(rf"(?<![A-Za-z0-9])(?:{'|'.join(map(re.escape, words))})(?![A-Za-z0-9])")
 
 
-def _blank_in_runs(connection: sa.Connection, site: Site, mention: re.Pattern[str]) -> None:
+def _blank_in_runs(connection: sa.Connection, site: StoredSite, mention: re.Pattern[str]) -> None:
     """The reason that a run went wrong may quote a URL or a line of a file. Good runs hold only counts."""
     bad = sa.select(runs.c.id, runs.c.detail).where(runs.c.site == site.name, runs.c.status != "ok")
     for run_id, detail in connection.execute(bad).all():

@@ -162,7 +162,7 @@ class _SiteCheck:
     connection: sa.Connection
     config: Config
     name: str
-    stored: sites.Site | None
+    stored: sites.StoredSite | None
     training: bool
     """Whether a scheduler is at work on a train tick, for any site."""
 
@@ -227,7 +227,7 @@ class _SiteCheck:
         one_off = job == "import" and not timetable.is_regular()
         return None if taken_out_of_config or one_off else late
 
-    def _add_crawl(self, site: sites.Site) -> float:
+    def _add_crawl(self, site: sites.StoredSite) -> float:
         """Returns when a page was last read."""
         connection, frontier = self.connection, crawl_progress.frontier(self.connection, site)
         pages: Counter[str] = Counter()
@@ -249,7 +249,7 @@ class _SiteCheck:
         return max((count.last_fetched_at or 0 for count in frontier), default=0)
 
     def _add_lists(
-        self, site: sites.Site, histories: dict[str, list[PastRun]], known_since: float
+        self, site: sites.StoredSite, histories: dict[str, list[PastRun]], known_since: float
     ) -> Problem | None:
         notes, train = self.health.notes, f"foodchi train --site {site.name}"
         live = lists.live(self.connection, site).values()
@@ -273,7 +273,7 @@ class _SiteCheck:
             notes.append(f"{site.name} has no lists yet. Run `foodchi etl`, then `{train}`.")
         return problem
 
-    def _has_stars(self, site: sites.Site) -> bool:
+    def _has_stars(self, site: sites.StoredSite) -> bool:
         any_star = sa.select(1).select_from(core.site_stars).where(core.sites.c.id == site.id).limit(1)
         return self.connection.scalar(any_star) is not None
 

@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
-from foodchi.db.sites import Site
+from foodchi.db.sites import StoredSite
 from foodchi.web.rendering import render
 from foodchi.web.source import Source
 from foodchi.web.state import PageState
@@ -13,7 +13,7 @@ def page_router() -> APIRouter:
     return APIRouter(include_in_schema=False, default_response_class=HTMLResponse)
 
 
-def page(template: str, source: Source, state: PageState, site: Site | None, **values: object) -> str:
+def page(template: str, source: Source, state: PageState, site: StoredSite | None, **values: object) -> str:
     """Call this after the visit has ended, since it reads the database on connections of its own."""
     sites = source.sites()
     site = site or next(iter(sites), None)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from foodchi.recommender.data.dataset import Dataset
 from foodchi.recommender.evaluation.splits import Split, hold_out
-from foodchi.recommender.models.base import Config, Model
+from foodchi.recommender.models.base import Model, ModelConfig
 from foodchi.recommender.models.hybrid.features import Axes, Features, find_features
 from foodchi.recommender.models.hybrid.ranker import Ranker, learn, training_set
 from foodchi.recommender.models.hybrid.scorer import PAIR_FEATURES, HybridScorer
@@ -17,7 +17,7 @@ TOP_WEIGHT, CUISINE_WEIGHT = 20, 3.0
 
 
 @dataclass(frozen=True)
-class HybridConfig(Config):
+class HybridConfig(ModelConfig):
     candidates: int = 3000
     """This many items, those in most demand, are scored for everyone. Each user's likes bring more."""
     regularization: float = 300.0
