@@ -1,7 +1,7 @@
 import json
 import logging
 
-from foodchi import logs
+from foodchi import credentials, logs
 from foodchi.cli import output
 
 HOSTILE = "[bold]汤\x1b]0;title\x07\x9b2J\u202e"
@@ -25,6 +25,7 @@ def test_json_is_inert_yet_exact(capsys):
 def test_logs_hide_logins_and_can_be_json(capsys, monkeypatch):
     monkeypatch.setenv(logs.FORMAT_VARIABLE, "json")
     logs.configure()
-    logging.getLogger("library").warning("Cannot reach http://me:never-given@gateway:80")
+    credentials.admit(["db"], "postgresql://me:given-once@db/foodchi")
+    logging.getLogger("library").warning("Cannot reach http://me:given-once@gateway:80")
     line = json.loads(capsys.readouterr().err)
-    assert (line["level"], line["message"]) == ("warning", "Cannot reach http://***@gateway:80")
+    assert (line["level"], line["message"]) == ("warning", "Cannot reach http://me:***@gateway:80")

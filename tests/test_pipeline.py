@@ -10,14 +10,15 @@ LISTS = {
 
 
 @pytest.mark.realdata
+@pytest.mark.slow
 @pytest.mark.timeout(600)
 def test_real_stars_become_full_lists(cli, shared_data, target):
     folder = shared_data / "foodcom"
     files = (folder / "interactions.csv.gz", "--recipes", folder / "recipes.csv.gz")
     cli("import", *files, "--site", "foodcom-sample", "--db", target)
     cli("etl", "--db", target)
-    # The contest takes a minute and never touches the database, so it is held on only one of them.
-    cli("train", "--db", target, *(["--model", "ease"] if "://" in target else []))
+    # Model selection takes minutes. It picks `hybrid`, which need be fitted for only one of the databases.
+    cli("train", "--db", target, "--model", "item-knn" if "://" in target else "hybrid")
 
     assert scalar(target, "SELECT count(*) FROM stars") == 405_025
     for view, starred in LISTS.items():

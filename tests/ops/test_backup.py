@@ -156,7 +156,7 @@ def test_thirty_retrains_do_not_grow_the_database(cli, database):
             cli("train", "--model", "popular", "--level", "recipe", "--db", database.target)
             if not database.path:  # Autovacuum would, between one night and the next.
                 with database.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-                    connection.exec_driver_sql("VACUUM fc_user_lists")
+                    connection.exec_driver_sql("VACUUM")
         measure = "* 4096 FROM pragma_page_count" if database.path else "pg_database_size(current_database())"
         return scalar(database, f"SELECT {'page_count ' if database.path else ''}{measure}")
 
