@@ -18,16 +18,18 @@ def look_up(
     ours = np.zeros(len(ids), np.int64)
     if not ids:
         return ours
+    stored = f"{table.name} AS stored WHERE stored.site_id = :site AND stored.external_id = wanted.value"
     # Two strings of numbers come back far faster than a row for each id.
     if is_sqlite(connection):
         query = "SELECT group_concat(wanted.key), group_concat(stored.id) FROM json_each(:ids) AS wanted"
+        query += f" CROSS JOIN {stored}"
     else:
+        # The limit forces a look-up by index. A plan made while the table was small would read all of it.
         query = (
-            "SELECT string_agg(CAST(wanted.key - 1 AS text), ','), string_agg(CAST(stored.id AS text), ',') "
-            "FROM json_array_elements_text(CAST(:ids AS json)) WITH ORDINALITY AS wanted (value, key)"
+            "SELECT string_agg(CAST(wanted.key - 1 AS text), ','), string_agg(CAST(found.id AS text), ',') "
+            "FROM json_array_elements_text(CAST(:ids AS json)) WITH ORDINALITY AS wanted (value, key), "
+            f"LATERAL (SELECT id FROM {stored} LIMIT 1) AS found"
         )
-    query += f" CROSS JOIN {table.name} AS stored"
-    query += " WHERE stored.site_id = :site AND stored.external_id = wanted.value"
     values = {"ids": json.dumps(ids, ensure_ascii=False), "site": site.id}
     places, found = (
         np.fromstring(numbers or "", np.int64, sep=",")
