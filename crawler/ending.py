@@ -39,26 +39,26 @@ def persist_until(deadline: float, work: Callable[[], T]) -> T:
 
 
 class Ending:
-    def __init__(self, database: Database, job: Job, watch: StopConditions, deadline: float) -> None:
-        self._database, self._job, self._watch, self._deadline = database, job, watch, deadline
+    def __init__(self, database: Database, job: Job, conditions: StopConditions, deadline: float) -> None:
+        self._database, self._job, self._conditions, self._deadline = database, job, conditions, deadline
         self._site = job.origins.site
         self._essential = {name for name, kind in self._site.kinds.items() if kind.essential}
         self._notes: list[str] = []
 
     def judge(self, ended: str) -> None:
         """Raise if the crawl, though it ran its course, did not get what it came for."""
-        watch, stock = self._watch, persist_until(self._deadline, self._stock)
+        conditions, stock = self._conditions, persist_until(self._deadline, self._stock)
         found = stock.has_stars or (stock.has_recipes and not self._site.needs_stars)
-        watch.layout.judge(at_end=True)
+        conditions.layout.judge(at_end=True)
         if self._site.needs_stars or not found:
-            watch.judge_closed_hosts()
-        self._notes += [f"One host was left out: {why.message}." for why in watch.closed_hosts.values()]
+            conditions.judge_closed_hosts()
+        self._notes += [f"One host was left out: {why.message}." for why in conditions.closed_hosts.values()]
         if ended == "max-time":
-            watch.judge_last_requests()
+            conditions.judge_last_requests()
             if stock.banned_kinds and stock.essential["blocked"]:
                 blocked = f"the site is blocking its {' and '.join(stock.banned_kinds)} pages"
                 raise CrawlStopped(f"Stopped at --max-time while {blocked}.", "Try again later.", "blocked")
-        watch.judge_failures()
+        conditions.judge_failures()
         if ended == "finished" and not found:
             raise self._nothing_found(stock.disallowed)
         self.settle_removals()
@@ -67,11 +67,11 @@ class Ending:
         """Raise `stop`, unless all that is blocked are pages that the stars do not depend on."""
         if stop.cause == "removals":
             raise stop
-        self._watch.layout.judge(at_end=True)
+        self._conditions.layout.judge(at_end=True)
         self.settle_removals()
         stock = persist_until(self._deadline, self._stock)
         is_complete = stock.has_stars and not (stock.essential["unread"] or stock.essential["waiting"])
-        if stop.cause != "blocked" or not is_complete or self._watch.closed_hosts:
+        if stop.cause != "blocked" or not is_complete or self._conditions.closed_hosts:
             raise stop
         self._notes.append("The site is blocking its recipe pages, but every known page of stars was read.")
         return "finished"
@@ -80,7 +80,7 @@ class Ending:
         database, job = self._database, self._job
         allow = job.settings.allow_removals
         settled = persist_until(self._deadline, lambda: deletions.settle(database, job.site, allow=allow))
-        self._watch.tally["removed_stars"] += settled.removed
+        self._conditions.tally["removed_stars"] += settled.removed
         if settled.held:
             raise CrawlStopped(
                 f"Stopped: {settled.vanished:,} of the {settled.reread:,} list entries that were read again "
@@ -108,13 +108,13 @@ class Ending:
 
     def facts(self) -> dict[str, Any]:
         """What the run records, however it ended. The health model judges the crawl by `essential`."""
-        watch = self._watch
-        facts: dict[str, Any] = {name: watch.tally[name] for name in (*_TOTALS, *_REMARKS)}
-        facts |= {"pages_left": watch.outlook.pages_left, "seconds_left": round(watch.seconds_left)}
-        facts |= {"missing_fields": dict(watch.missing_fields), "note": " ".join(self._notes) or None}
+        conditions = self._conditions
+        facts: dict[str, Any] = {name: conditions.tally[name] for name in (*_TOTALS, *_REMARKS)}
+        facts |= {"pages_left": conditions.outlook.pages_left, "seconds_left": round(conditions.seconds_left)}
+        facts |= {"missing_fields": dict(conditions.missing_fields), "note": " ".join(self._notes) or None}
         with suppress(*DATABASE_ERRORS):
             stock = self._stock()
-            read = sum(watch.pages_by_kind[kind] for kind in self._essential)
+            read = sum(conditions.pages_by_kind[kind] for kind in self._essential)
             facts["essential"] = {**stock.essential, "read": read}
             facts["sample_error"] = stock.sample_error
             facts |= {"failed_pages": stock.failed, "disallowed_pages": stock.disallowed}

@@ -67,11 +67,11 @@ def crawl(database: Database, job: Job) -> runs.Run:
     deadline = time.monotonic() + (max_time.total_seconds() if max_time else math.inf)
     with runs.record(database, "crawl", job.origins.site.name, alone=False) as run:
         job = ending.persist_until(deadline, lambda: begin(database, job))
-        watch = StopConditions(job)
-        end = ending.Ending(database, job, watch, deadline)
+        conditions = StopConditions(job)
+        end = ending.Ending(database, job, conditions, deadline)
         try:
             try:
-                run.facts["ended"] = _supervise(job, watch, end, deadline)
+                run.facts["ended"] = _supervise(job, conditions, end, deadline)
                 end.judge(run.facts["ended"])
             except StoppedError as stop:
                 run.facts["ended"] = end.reconsider(stop)
@@ -97,17 +97,19 @@ def begin(database: Database, job: Job) -> Job:
         return replace(job, database=database.target, site=site, secret=secret, started=frontier.now)
 
 
-def _supervise(job: Job, watch: StopConditions, end: ending.Ending, deadline: float) -> str:
+def _supervise(job: Job, conditions: StopConditions, end: ending.Ending, deadline: float) -> str:
     """Returns why the workers stopped."""
     next_settling = time.monotonic() + _SETTLE_SECONDS
     supervisor, grace = Supervisor(job), _GRACE
     try:
         with progress.task(f"Crawling {job.site.name}") as task:
             for report in supervisor.reports():
-                watch.take(report)
-                watch.judge(report)
-                done, left = watch.tally["pages"], watch.outlook.pages_left
-                task.update(done, min(done + left, job.settings.max_pages or math.inf) or None, watch.note)
+                conditions.take(report)
+                conditions.judge(report)
+                done, left = conditions.tally["pages"], conditions.outlook.pages_left
+                task.update(
+                    done, min(done + left, job.settings.max_pages or math.inf) or None, conditions.note
+                )
                 if report.finished == "scrapy" or time.monotonic() >= deadline:
                     return "scrapy" if report.finished == "scrapy" else "max-time"
                 if time.monotonic() >= next_settling:  # A crawl may last for months.
@@ -119,5 +121,5 @@ def _supervise(job: Job, watch: StopConditions, end: ending.Ending, deadline: fl
         raise
     finally:
         for report in supervisor.stop(grace):
-            watch.take(report)
-    return "max-pages" if watch.outlook.pages_left and job.settings.max_pages else "finished"
+            conditions.take(report)
+    return "max-pages" if conditions.outlook.pages_left and job.settings.max_pages else "finished"

@@ -23,7 +23,7 @@ from foodchi.crawler.spiders.parsing import Blame
 from foodchi.crawler.spiders.probes import Probes
 
 
-class Supervisor(Protocol):
+class SupervisorLink(Protocol):
     wants_stop: bool
 
     def send(self, report: Report) -> None: ...
@@ -34,7 +34,7 @@ class SiteSpider(Spider):
 
     explores_proxies = True
 
-    def __init__(self, job: Job, supervisor: Supervisor) -> None:
+    def __init__(self, job: Job, supervisor: SupervisorLink) -> None:
         super().__init__(job.origins.site.name)
         self.job, self.origins, self.supervisor = job, job.origins, supervisor
         self.worker = job.worker  # A feed's name may hold %(worker)s.

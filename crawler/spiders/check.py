@@ -14,7 +14,7 @@ from foodchi.crawler.origins import is_sitemap
 from foodchi.crawler.proxies import Proxy
 from foodchi.crawler.reports import Job, Report
 from foodchi.crawler.sites.base import Address, Pager
-from foodchi.crawler.spiders.base import SiteSpider, Supervisor
+from foodchi.crawler.spiders.base import SiteSpider, SupervisorLink
 
 _DEFAULT_TIME = timedelta(minutes=2)
 # A list may be empty or deleted, so a kind gets a third of these. The search for a recipe on a site whose
@@ -27,7 +27,7 @@ class CheckSpider(SiteSpider):
 
     explores_proxies = False
 
-    def __init__(self, job: Job, supervisor: Supervisor) -> None:
+    def __init__(self, job: Job, supervisor: SupervisorLink) -> None:
         super().__init__(job, supervisor)
         self._deadline = time.monotonic() + (job.settings.max_time or _DEFAULT_TIME).total_seconds()
         self._last_slot = -math.inf

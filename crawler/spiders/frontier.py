@@ -17,7 +17,7 @@ from foodchi.crawler.middlewares.base import PROBE
 from foodchi.crawler.middlewares.throttle import UNLIMITED_DELAY
 from foodchi.crawler.origins import is_sitemap
 from foodchi.crawler.reports import Job, Report, Trouble
-from foodchi.crawler.spiders.base import SiteSpider, Supervisor
+from foodchi.crawler.spiders.base import SiteSpider, SupervisorLink
 from foodchi.db.engine import Database
 from foodchi.db.outages import persist
 from foodchi.errors import BadInputError
@@ -33,7 +33,7 @@ _ROBOTS_SECONDS, _CLOSED_HOST_SECONDS = 86400, 600
 
 
 class FrontierSpider(SiteSpider):
-    def __init__(self, job: Job, supervisor: Supervisor) -> None:
+    def __init__(self, job: Job, supervisor: SupervisorLink) -> None:
         super().__init__(job, supervisor)
         self._frontier = FrontierClient(Database(job.database), job, self.robots)
         self._database_thread = ThreadPoolExecutor(1)

@@ -67,7 +67,7 @@ def take_tour(database: Database, users: int) -> Tour:
         site = sites.one(connection, SITE)
     run_etl(database, site)
     outcomes = train(database, site, TrainSettings(level="dish", force=True))
-    # A second contest would add half to the demo's time, for lists that it does not print.
+    # A second model selection would add half to the demo's time, for lists that it does not print.
     outcomes += train(database, site, TrainSettings(level="recipe", model="ease", force=True))
     with database.read() as connection:
         shown = dict.fromkeys(id_of(number % world.user_count) for number in _SHOWN_USERS)
