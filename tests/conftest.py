@@ -1,6 +1,7 @@
 import json
 import os
 import secrets
+import signal
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,9 @@ pytest_plugins = ["tests.practice"]
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 POSTGRES = os.environ.get("FOODCHI_TEST_POSTGRES")
+
+# A shell starts background jobs with Ctrl-C ignored, and tests that send it would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)

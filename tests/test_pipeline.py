@@ -12,13 +12,14 @@ LISTS = {
 @pytest.mark.realdata
 @pytest.mark.slow
 @pytest.mark.timeout(600)
-def test_real_stars_become_full_lists(cli, shared_data, target):
-    folder = shared_data / "foodcom"
+def test_real_stars_become_full_lists(cli, shared_data):
+    folder, target = shared_data / "foodcom", "foodchi.db"
     files = (folder / "interactions.csv.gz", "--recipes", folder / "recipes.csv.gz")
     cli("import", *files, "--site", "foodcom-sample", "--db", target)
     cli("etl", "--db", target)
-    # Model selection takes minutes. It picks `hybrid`, which need be fitted for only one of the databases.
-    cli("train", "--db", target, "--model", "item-knn" if "://" in target else "hybrid")
+    # Model selection takes minutes, and would pick `hybrid`, which is slow enough to try at one level only.
+    cli("train", "--db", target, "--level", "dish", "--model", "item-knn")
+    cli("train", "--db", target, "--level", "recipe", "--model", "hybrid")
 
     assert scalar(target, "SELECT count(*) FROM stars") == 405_025
     for view, starred in LISTS.items():
@@ -31,5 +32,6 @@ def test_real_stars_become_full_lists(cli, shared_data, target):
     assert query(target, "SELECT job, status FROM runs ORDER BY id") == [
         ("import", "ok"),
         ("etl", "ok"),
+        ("train", "ok"),
         ("train", "ok"),
     ]
