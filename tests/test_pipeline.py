@@ -2,11 +2,8 @@ import pytest
 
 from tests.support import query, scalar
 
-LISTS = {
-    "recipe_recommendations": "stars AS own ON own.recipe_id = listed.recipe_id",
-    "recommendations": "(SELECT user_id, dish_id FROM stars JOIN recipe_dishes USING (site, recipe_id)) "
-    "AS own ON own.dish_id = listed.dish_id",
-}
+LISTS = {"recipe_recommendations": "recipe_id", "recommendations": "dish_id"}
+STARRED = "stars JOIN recipe_dishes USING (site, recipe_id)"
 
 
 @pytest.mark.realdata
@@ -22,13 +19,13 @@ def test_real_stars_become_full_lists(cli, shared_data):
     cli("train", "--db", target, "--level", "recipe", "--model", "hybrid")
 
     assert scalar(target, "SELECT count(*) FROM stars") == 405_025
-    for view, starred in LISTS.items():
+    for view, item in LISTS.items():
         lengths = f"SELECT count(*) AS length FROM {view} GROUP BY user_id"
         assert query(target, f"SELECT length, count(*) FROM ({lengths}) AS lists GROUP BY 1") == [
             (20, 15_744)
         ]
-        repeated = f"SELECT count(*) FROM {view} AS listed JOIN {starred} AND own.user_id = listed.user_id"
-        assert scalar(target, repeated) == 0
+        pairs = f"SELECT user_id, {item} FROM"
+        assert query(target, f"{pairs} {view} INTERSECT {pairs} {STARRED}") == []
     assert query(target, "SELECT job, status FROM runs ORDER BY id") == [
         ("import", "ok"),
         ("etl", "ok"),
