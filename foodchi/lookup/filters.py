@@ -45,7 +45,7 @@ def understand(
     _check_size(tags, "tags")
     _check_size(without, "ingredients")
     known_tags = {tag for typed in tags for tag in _known_tags(connection, site, typed)}
-    names = {name for typed in without for word in _split(typed) for name in _known_ingredients(word)}
+    names = {name for typed in without for word in split_commas(typed) for name in _known_ingredients(word)}
     if names or known_tags & DIETS.keys():
         _check_ingredients_are_stored(connection, site, names, known_tags & DIETS.keys())
         _check_ingredients_were_read(connection, site, names)
@@ -69,13 +69,13 @@ def tags(connection: sa.Connection, site: StoredSite) -> dict[str, int]:
     return dict((+counts).most_common())
 
 
-def _split(typed: str) -> list[str]:
+def split_commas(typed: str) -> list[str]:
     return [word.strip() for word in _COMMA.split(typed) if word.strip()]
 
 
 def _check_size(typed: Sequence[str], what: str) -> None:
     too_long = any(len(text) > MAX_WORD_LENGTH for text in typed)
-    if too_long or sum(len(_split(text)) for text in typed) > MAX_FILTER_WORDS:
+    if too_long or sum(len(split_commas(text)) for text in typed) > MAX_FILTER_WORDS:
         raise BadInputError(
             f"Give at most {MAX_FILTER_WORDS} {what}, each of at most {MAX_WORD_LENGTH} characters."
         )
@@ -95,7 +95,7 @@ def _known_tags(connection: sa.Connection, site: StoredSite, typed: str) -> list
     # A site's own tag may hold a comma, so the whole text is tried before its parts.
     if tag and _any_recipe(connection, site, has_site_tag(tag)):
         return [tag]
-    if (parts := _split(typed)) != [typed.strip()]:
+    if (parts := split_commas(typed)) != [typed.strip()]:
         return [known for part in parts for known in _known_tags(connection, site, part)]
     raise UnknownWordError(
         f"No recipe of {site.name} has the tag {typed.strip()!r}.",

@@ -1,6 +1,5 @@
 """Turns the names that someone likes into dishes or recipes."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -12,6 +11,7 @@ from foodchi.db.text import storable
 from foodchi.errors import BadInputError
 from foodchi.lookup import dishes, recipes
 from foodchi.lookup.dishes import Dish, label
+from foodchi.lookup.filters import split_commas
 from foodchi.lookup.limits import MAX_LIKES
 from foodchi.lookup.recipes import Recipe
 
@@ -56,7 +56,7 @@ class UnderstoodLikes:
 def understand(
     connection: sa.Connection, site: StoredSite, names: "DishNames", level: str, typed: Sequence[str]
 ) -> UnderstoodLikes:
-    if not 1 <= (count := sum(len(_split(text)) for text in typed)) <= MAX_LIKES:
+    if not 1 <= (count := sum(len(split_commas(text)) for text in typed)) <= MAX_LIKES:
         raise BadInputError(f"Name from 1 to {MAX_LIKES} likes, not {count}.")
     found = UnderstoodLikes()
     for text in (part for each in typed for part in names_in(connection, site, names, level, each)):
@@ -98,13 +98,9 @@ def names_in(
     connection: sa.Connection, site: StoredSite, names: "DishNames", level: str, typed: str
 ) -> list[str]:
     """Commas separate names, unless the whole text is a name."""
-    parts = _split(text := storable(typed).strip())
+    parts = split_commas(text := storable(typed).strip())
     if len(parts) > 1 and (
         names.exactly(text) or (level == "recipe" and recipes.titled(connection, site, text))
     ):
         return [text]
     return parts
-
-
-def _split(text: str) -> list[str]:
-    return [name.strip() for name in re.split("[,，、]", text) if name.strip()]

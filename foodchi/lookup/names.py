@@ -148,9 +148,6 @@ class DishNames:
         guesses = _first(near, top)
         return Results(guesses, bool(guesses))
 
-    def search(self, typed: str, top: int) -> list[Dish]:
-        return self.find(typed, top).dishes
-
     def _holding(self, text: str) -> Iterator[Dish]:
         """Dishes with the text in a name, then in an alias, and then with its words in any order."""
         # 鸡 may be anywhere in a name, but "tea" must start a word, or it would find steak.

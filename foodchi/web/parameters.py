@@ -7,7 +7,8 @@ from fastapi import Query, Request
 
 from foodchi.db.lists import Level
 from foodchi.errors import BadInputError
-from foodchi.lookup.limits import MAX_EXCLUSIONS, MAX_LIKES, MAX_NAME_LENGTH, MAX_ROWS
+from foodchi.lookup.filters import MAX_FILTER_WORDS
+from foodchi.lookup.limits import MAX_LIKES, MAX_NAME_LENGTH, MAX_ROWS
 
 LevelParameter = Annotated[
     Level | None, Query(description="`dish` or `recipe`. The default is `dish`, if there are dish lists.")
@@ -27,7 +28,7 @@ Tags = Annotated[
 ]
 Without = Annotated[
     tuple[str, ...],
-    Query(description=f"Up to {MAX_EXCLUSIONS} ingredients to leave out. This is no allergy guarantee."),
+    Query(description=f"Up to {MAX_FILTER_WORDS} ingredients to leave out. This is no allergy guarantee."),
 ]
 MaxMinutes = Annotated[int | None, Query(ge=1, description="Only recipes known to take this long or less.")]
 ListName = Annotated[
